@@ -1,0 +1,73 @@
+//! Seeded resampling on all cores. The result does not depend on how many there are.
+
+use super::statistics::quantile;
+pub use crate::random::Generator;
+use crate::random::{Purpose, generator};
+use rand::RngExt;
+use rayon::prelude::*;
+
+/// How to resample.
+#[derive(Clone, Copy, Debug)]
+pub struct Bootstrap {
+    /// How many resamples to draw; 0 gives no intervals.
+    pub samples: usize,
+    /// The seed of the draws.
+    pub seed: u64,
+}
+
+/// A value and its 95% interval. NaN stands for "no finite estimate".
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Estimate {
+    /// The estimate from the data themselves.
+    pub value: f64,
+    /// The interval's lower end.
+    pub low: f64,
+    /// The interval's upper end.
+    pub high: f64,
+}
+
+impl Bootstrap {
+    /// Calls `draw` once for each resample, with its index and a generator of its own.
+    pub fn draw<T: Send>(&self, draw: impl Fn(usize, &mut Generator) -> T + Sync) -> Vec<T> {
+        let one = |index: usize| draw(index, &mut generator(self.seed, Purpose::Bootstrap, [index as u64, 0]));
+        (0..self.samples).into_par_iter().with_min_len(16).map(one).collect()
+    }
+
+    /// Percentile intervals about `values`; `refit` gives the same list from one resample.
+    pub fn estimates(&self, values: &[f64], refit: impl Fn(&mut Generator) -> Vec<f64> + Sync) -> Vec<Estimate> {
+        percentiles(values, &self.draw(|_, generator| refit(generator)))
+    }
+
+    /// The share of simulated statistics that reach the observed one.
+    pub fn p_value(&self, observed: f64, simulate: impl Fn(&mut Generator) -> f64 + Sync) -> f64 {
+        let reached = self.draw(|_, generator| simulate(generator) >= observed - 1e-9);
+        let hits = reached.iter().filter(|&&reached| reached).count();
+        if self.samples == 0 || observed.is_nan() { f64::NAN } else { (hits + 1) as f64 / (self.samples + 1) as f64 }
+    }
+}
+
+/// Intervals from resampled lists. A value that over a tenth of the resamples lack gets none.
+pub fn percentiles(values: &[f64], resampled: &[Vec<f64>]) -> Vec<Estimate> {
+    let estimate = |(index, &value): (usize, &f64)| {
+        let mut column: Vec<f64> =
+            resampled.iter().filter_map(|list| list.get(index).copied()).filter(|x| !x.is_nan()).collect();
+        if value.is_nan() || column.len() * 10 < resampled.len() * 9 {
+            column.clear();
+        }
+        Estimate { value, low: quantile(&column, 0.025), high: quantile(&column, 0.975) }
+    };
+    values.iter().enumerate().map(estimate).collect()
+}
+
+/// The number of successes in `trials`.
+pub fn binomial(trials: f64, probability: f64, generator: &mut Generator) -> f64 {
+    rand_distr::Binomial::new(trials as u64, probability.clamp(0.0, 1.0))
+        .map_or(0.0, |counts| generator.sample(counts) as f64)
+}
+
+/// A draw with replacement, spread about the mean so that a small sample's variance is not understated.
+pub fn resample(values: &[f64], generator: &mut Generator) -> Vec<f64> {
+    let (count, centre) = (values.len(), super::statistics::mean(values));
+    let spread = (count as f64 / count.saturating_sub(1).max(1) as f64).sqrt();
+    values.iter().map(|_| centre + spread * (values[generator.random_range(0..count)] - centre)).collect()
+}

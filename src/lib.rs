@@ -1,0 +1,10 @@
+pub mod calibration;
+pub mod diagnostic;
+pub mod fit;
+pub mod procedure;
+pub mod protocol;
+pub mod random;
+pub mod stimulus;
+pub mod table;
+pub mod trial;
+pub mod units;
