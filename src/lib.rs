@@ -8,3 +8,7 @@ pub mod stimulus;
 pub mod table;
 pub mod trial;
 pub mod units;
+pub mod session;
+pub mod observer;
+pub mod store;
+pub mod driver;

@@ -174,3 +174,16 @@ impl Table {
         Err(self.refuse_cell(row, column, format!("`{cell}` is not a count"), remedy))
     }
 }
+
+/// Text for a CSV cell. What a spreadsheet would run as a formula gets a leading apostrophe.
+pub fn inert(text: &str) -> String {
+    let start = text.trim_start();
+    let formula = start.len() > 1 && start.starts_with(['=', '+', '-', '@']) && crate::units::Quantity::parse(text).is_none();
+    if formula { format!("'{text}") } else { text.into() }
+}
+
+pub fn to_csv(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+    rows.into_iter().try_for_each(|row| writer.write_record(row)).expect("memory takes any row");
+    writer.into_inner().unwrap_or_default()
+}

@@ -47,6 +47,40 @@ pub struct Scaling {
 }
 
 impl Proximities {
+    /// From judgements of (observer, stimulus, stimulus). Repeats of a pair are averaged, a stimulus paired
+    /// with itself is left out, and so is an observer who never varied. `None` if too little remains to scale.
+    pub fn from_judgements(judgements: &[([&str; 3], f64)], similarities: bool, interval_scale: bool) -> Option<Self> {
+        let judgements = judgements.iter().filter(|([_, a, b], _)| a != b).collect_vec();
+        let stimuli: indexmap::IndexSet<&str> = judgements.iter().flat_map(|([_, a, b], _)| [*a, *b]).collect();
+        let [low, high] = super::statistics::extremes(judgements.iter().map(|(_, value)| *value));
+        // Any origin would do for an interval scale, but the search is surest from one a little beyond the data.
+        let margin = (high - low) / 4.0;
+        let apart = |value: f64| match (similarities, interval_scale) {
+            (true, _) => high + margin - value,
+            (false, true) => value - low + margin,
+            (false, false) => value,
+        };
+        let empty = Matrix::zeros(stimuli.len(), stimuli.len());
+        let mut tallies: indexmap::IndexMap<&str, [Matrix; 2]> = indexmap::IndexMap::new();
+        for ([observer, a, b], value) in judgements {
+            let [sums, counts] = tallies.entry(observer).or_insert_with(|| [empty.clone(), empty.clone()]);
+            let (a, b) = (stimuli.get_index_of(a)?, stimuli.get_index_of(b)?);
+            for cell in [(a, b), (b, a)] {
+                sums[cell] += apart(*value);
+                counts[cell] += 1.0;
+            }
+        }
+        let averaged = tallies.into_iter().filter_map(|(observer, [sums, counts])| {
+            let mut means = sums.component_div(&counts);
+            let [least, most] = super::statistics::extremes(means.iter().copied());
+            means.fill_diagonal(0.0);
+            (least < most).then(|| (observer.to_owned(), means))
+        });
+        let (observers, dissimilarities): (Vec<_>, Vec<_>) = averaged.unzip();
+        let stimuli = stimuli.into_iter().map(str::to_owned).collect_vec();
+        (stimuli.len() > 2 && !observers.is_empty()).then_some(Self { stimuli, observers, dissimilarities, interval_scale })
+    }
+
     /// Each unordered pair of stimuli, once.
     pub fn pairs(&self) -> Vec<(usize, usize)> {
         (0..self.stimuli.len()).flat_map(|j| (0..j).map(move |i| (i, j))).collect()

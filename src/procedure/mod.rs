@@ -14,7 +14,8 @@ pub use quest::{QuestGrid, QuestPlus};
 pub use staircase::{Staircase, StaircaseRule};
 
 /// What came of a trial.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Outcome {
     /// Whether the trial's first scored answer was right.
     Correct(bool),

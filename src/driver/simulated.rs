@@ -1,0 +1,115 @@
+//! Sessions on a virtual clock, sat by model observers.
+
+use crate::calibration::Calibration;
+use crate::diagnostic::{Error, Result};
+use crate::observer::{Intent, ModelObserver};
+use crate::protocol::{Plan, Rig, Trial, spec::Simulation};
+use crate::session::{Clock, Effect, End, Engine, Event, Header, Sequencer, Sitting, View};
+use crate::store::{Journal, Seat, files};
+use crate::trial::{Button, Moment, Motion};
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// Turns a model's intents into timed presses.
+#[derive(Default)]
+struct Hands {
+    intents: Vec<Intent>,
+    /// The question being attended to, and whether its presses are planned.
+    attending: Option<(usize, bool)>,
+    planned: VecDeque<(f64, Button)>,
+}
+
+impl Hands {
+    fn see(&mut self, trial: &Trial, moment: &Moment, due: f64) {
+        let slot = moment.prompt.map(|prompt| prompt.slot);
+        if slot != self.attending.map(|(slot, _)| slot) {
+            self.attending = slot.map(|slot| (slot, false));
+            self.planned.clear();
+        }
+        let Some((slot, planned @ false)) = &mut self.attending else { return };
+        let (question, level) = (&trial.script.slots[*slot].question, moment.level.unwrap_or(0.0));
+        let presses = match (self.intents[*slot], trial.script.phases[moment.phase].motion) {
+            (Intent::Choose(choice), _) => question.presses_for(choice),
+            (Intent::Level(threshold), Some(Motion::Ramp { step, .. })) if (level < threshold) == (step > 0.0) => return,
+            (Intent::Level(target), Some(Motion::Adjust { step, logarithmic })) => {
+                let steps = (if logarithmic { (target / level).log10() } else { target - level } / step).round();
+                let arrow = if steps > 0.0 { Button::Right } else { Button::Left };
+                std::iter::repeat_n(arrow, steps.abs().min(2000.0) as usize).chain([Button::Enter]).collect()
+            }
+            (Intent::Level(_), _) => vec![Button::Enter],
+        };
+        *planned = true;
+        self.planned.extend((0..).zip(presses).map(|(index, button)| (due + 0.06 * f64::from(index), button)));
+    }
+}
+
+/// Plays the rest of a simulated session into its journal.
+pub fn play(plan: Arc<Plan>, header: &Header, sequencer: Sequencer, journal: &mut Journal, start: f64) -> Result<End> {
+    let observer = ModelObserver::new(plan.clone(), header.simulated.clone().unwrap_or_default(), header.seed, header.ordinal);
+    let (period, reaction) = (plan.rig.scale.refresh_hz.recip(), observer.reaction_seconds());
+    let (mut engine, mut hands, mut effects) = (Engine::new(plan, sequencer, 1, 0), Hands::default(), Vec::new());
+    let press = |button: Button, time| Event::Press { seat: 0, button, time, key: button.to_string() };
+    let folder = journal.folder.clone();
+    for frame in 0u64.. {
+        let (time, view) = (start + frame as f64 * period, engine.frame());
+        std::mem::swap(&mut effects, &mut engine.effects);
+        for effect in effects.drain(..) {
+            match effect {
+                Effect::Prepare(trial) => hands = Hands { intents: observer.intents(&trial), ..Hands::default() },
+                Effect::Append(record) => {
+                    journal.append(&record);
+                    engine.hear(Event::Durable);
+                }
+                _ => {}
+            }
+        }
+        // No observer's time is at stake, so the disk is awaited only at the end.
+        if journal.unwritten().len() > 1 << 18 || view.is_none() {
+            journal.write(view.is_none()).map_err(|error| Error::unwritable(&folder, error))?;
+        }
+        let Some(view) = view else { break };
+        engine.hear(Event::Shown { time, missed: 0 });
+        match &view {
+            View::Trial(trial, moment) => hands.see(trial, moment, time + reaction),
+            View::Page(_) => engine.hear(press(Button::Space, time)),
+            _ => {}
+        }
+        while let Some((at, button)) = hands.planned.pop_front_if(|(at, _)| *at < time + period) {
+            engine.hear(press(button, at));
+        }
+    }
+    Ok(engine.end.unwrap_or(End { halted: None }))
+}
+
+pub fn sitting(refresh_hz: f64) -> Sitting {
+    Sitting {
+        started: files::now(),
+        software: env!("CARGO_PKG_VERSION").into(),
+        refresh_hz,
+        clock: Clock::Virtual,
+        display: None,
+        sound: None,
+        triggers: None,
+        proof_age_days: None,
+    }
+}
+
+/// What all the sessions of one simulation share.
+pub struct Simulator<'a> {
+    pub calibration: &'a Calibration,
+    pub refresh_hz: f64,
+    pub data: &'a Path,
+}
+
+impl Simulator<'_> {
+    pub fn session(&self, seat: &Seat, planted: Simulation, seed: u64) -> Result<(PathBuf, Header, End)> {
+        let plan = Arc::new(Plan::new(&seat.protocol, Rig::new(self.calibration, self.refresh_hz), seat.ordinal)?);
+        super::refuse_without_blocks(&plan)?;
+        let header = Header::new(&plan, self.calibration, sitting(self.refresh_hz), seed);
+        let mut header = seat.fill(Header { simulated: Some(planted), ..header });
+        let mut journal = Journal::create(self.data, &mut header)?;
+        let end = play(plan.clone(), &header, Sequencer::new(plan, &header), &mut journal, 0.0)?;
+        Ok((journal.folder, header, end))
+    }
+}

@@ -1,0 +1,144 @@
+//! Reading users' files, and writing ours without harming theirs.
+
+use crate::calibration::Calibration;
+use crate::diagnostic::{Error, Result};
+use crate::procedure::Registry;
+use crate::protocol::{Protocol, Source, Study, builtin};
+use std::io::{Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+const LARGEST_BYTES: u64 = 256 << 20;
+
+pub fn now() -> String {
+    humantime::format_rfc3339_millis(SystemTime::now()).to_string()
+}
+
+pub fn seconds_since(time: &str) -> Option<f64> {
+    Some(humantime::parse_rfc3339(time).ok()?.elapsed().ok()?.as_secs_f64())
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let file = std::fs::File::open(path).and_then(|file| file.take(LARGEST_BYTES + 1).read_to_end(&mut bytes));
+    if file.map_err(|error| Error::unreadable(path, error))? as u64 > LARGEST_BYTES {
+        return Err(Error::input(format!("{} is larger than 256 MB", path.display()), "check that it is the right file"));
+    }
+    Ok(bytes)
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path).map_err(|error| Error::unwritable(path, error))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Replaces a file whole or not at all.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    make_folder(folder_of(path))?;
+    let write = || {
+        let make = |name: &Path| std::fs::File::create_new(name);
+        let mut draft = tempfile::Builder::new().make_in(folder_of(path), make)?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(std::io::Error::from)
+    };
+    write().map_err(|error| Error::unwritable(path, error))
+}
+
+pub fn refuse_existing(path: &Path) -> Result<()> {
+    match path.exists() {
+        true => Err(Error::input(format!("{} already exists", path.display()), "choose another name, or move it away")),
+        false => Ok(()),
+    }
+}
+
+/// Writes a file that must not exist yet.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
+    refuse_existing(path)?;
+    make_folder(folder_of(path))?;
+    let written = std::fs::File::create_new(path).and_then(|mut file| file.write_all(bytes));
+    written.map_err(|error| Error::unwritable(path, error))
+}
+
+/// Writes red, green and blue bytes as a PNG image. Only an image that Fechner wrote is replaced.
+pub fn write_png(path: &Path, [width, height]: [u32; 2], rgb: &[u8]) -> Result<()> {
+    const MARK: &[u8] = b"Software\0Fechner";
+    if !read(path).is_ok_and(|old| old.windows(MARK.len()).take(200).any(|bytes| bytes == MARK)) {
+        refuse_existing(path)?;
+    }
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, width, height);
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    let encoded = encoder.add_text_chunk("Software".into(), "Fechner".into());
+    encoded.and_then(|()| encoder.write_header()?.write_image_data(rgb)).map_err(|error| Error::unwritable(path, error))?;
+    replace(path, &bytes)
+}
+
+/// Letters, digits and hyphens, for a file's name.
+pub fn slug(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let slug: String = words.collect::<Vec<_>>().join("-").chars().take(48).collect();
+    if slug.is_empty() { "x".into() } else { slug }
+}
+
+pub fn calibration(path: &Path) -> Result<Calibration> {
+    Calibration::parse(&path.display().to_string(), &read(path)?)
+}
+
+/// A protocol, or a study with the protocol of each of its parts.
+pub struct Experiment {
+    pub study: Option<Study>,
+    pub protocols: Vec<Arc<Protocol>>,
+}
+
+impl Experiment {
+    /// Reads a file or, where there is none of that name, a built-in template.
+    pub fn read(path: &Path, registry: Registry) -> Result<Self> {
+        let (source, built_in) = source(path, &path.to_string_lossy(), false)?;
+        let Some(study) = Study::read(&source)? else {
+            return Ok(Self { study: None, protocols: vec![protocol(source, path, built_in, registry)?] });
+        };
+        let part = |(index, part): (usize, &crate::protocol::spec::Part)| {
+            let file = folder_of(path).join(&part.protocol);
+            let (own, built_in) = self::source(&file, &part.protocol, built_in)
+                .map_err(|error| source.refuse([error.into_fault().at(&[&"study", &index, &"protocol"])]))?;
+            protocol(own, &file, built_in, registry)
+        };
+        Ok(Self { protocols: study.parts.iter().enumerate().map(part).collect::<Result<_>>()?, study: Some(study) })
+    }
+
+    pub fn name(&self) -> &str {
+        self.study.as_ref().map_or(&self.protocols[0].name, |study| &study.name)
+    }
+
+    pub fn only_protocol(self) -> Result<Arc<Protocol>> {
+        match self.study {
+            Some(study) => Err(Error::input(
+                format!("{} is a study, not a protocol", study.name),
+                format!("give one of its protocols, such as {}", study.parts[0].protocol),
+            )),
+            None => Ok(self.protocols[0].clone()),
+        }
+    }
+}
+
+fn source(path: &Path, name: &str, built_in_only: bool) -> Result<(Source, bool)> {
+    match builtin::file(name).filter(|_| built_in_only || !path.is_file()) {
+        Some(bytes) => Ok((Source::parse(name, bytes)?, true)),
+        None => Ok((Source::parse(&path.display().to_string(), &read(path)?)?, false)),
+    }
+}
+
+fn protocol(source: Source, path: &Path, built_in: bool, registry: Registry) -> Result<Arc<Protocol>> {
+    let folder = folder_of(path).to_owned();
+    let files = move |name: &str| match builtin::file(name).filter(|_| built_in) {
+        Some(bytes) => Ok(bytes.to_vec()),
+        None => read(&folder.join(name)),
+    };
+    Protocol::read(source, Box::new(files), registry).map(Arc::new)
+}
