@@ -12,3 +12,5 @@ pub mod session;
 pub mod observer;
 pub mod store;
 pub mod driver;
+pub mod gpu;
+pub mod device;

@@ -161,6 +161,12 @@ impl Calibration {
         Self::parse("the nominal calibration", NOMINAL).expect("the built-in calibration is valid")
     }
 
+    /// One whose "luminance" is the level itself, from 0 to 1, for sending chosen codes to a display.
+    pub fn uncorrected(bits: u32) -> Self {
+        let top = (1u32 << bits) - 1;
+        Self { bits, luminance: (0..=top).map(|code| f64::from(code) / f64::from(top)).collect(), ..Self::nominal() }
+    }
+
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
         let refuse = |cause: &dyn std::fmt::Display| {
             Error::input(

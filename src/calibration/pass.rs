@@ -3,6 +3,7 @@
 
 use super::{Curve, Reading};
 use crate::random::{Purpose, generator};
+use crate::units::rounded;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
@@ -24,6 +25,19 @@ impl Pass {
         let with_references = codes.chunks(codes.len().div_ceil(3)).flat_map(|chunk| [&[REFERENCE], chunk].concat());
         let opening = std::iter::once(255).chain(with_references).collect_vec();
         Self { length: if every_code { opening.len() + 16 } else { 80 }, opening }
+    }
+
+    /// Why a typed reading looks like a slip, if it does.
+    pub fn doubt(readings: &[Reading], level: f64, luminance: f64) -> Option<String> {
+        let white = readings.first()?.luminance;
+        let beside = |darker: bool| {
+            let side = readings.iter().filter(|other| other.level == level || (other.level < level) == darker);
+            side.min_by(|a, b| (a.level - level).abs().total_cmp(&(b.level - level).abs())).map(|other| other.luminance)
+        };
+        // With no darker reading yet, a very steep power law stands in for one.
+        let (low, high) = (beside(true).unwrap_or(0.0).max(0.5 * white * level.powi(4)), beside(false)?);
+        let plausible = 0.93 * low - 0.002 * white..=1.07 * high + 0.002 * white;
+        (!plausible.contains(&luminance)).then(|| format!("Between {} and {} was expected.", rounded(low), rounded(high)))
     }
 
     /// The next level, from 0 to 1.

@@ -64,8 +64,9 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     written.map_err(|error| Error::unwritable(path, error))
 }
 
-/// Writes red, green and blue bytes as a PNG image. Only an image that Fechner wrote is replaced.
-pub fn write_png(path: &Path, [width, height]: [u32; 2], rgb: &[u8]) -> Result<()> {
+/// Writes red, green and blue codes as a PNG image, 10-bit ones in the top of 16 bits. Only an image
+/// that Fechner wrote is replaced.
+pub fn write_png(path: &Path, [width, height]: [u32; 2], codes: &[[u16; 3]], bits: u32) -> Result<()> {
     const MARK: &[u8] = b"Software\0Fechner";
     if !read(path).is_ok_and(|old| old.windows(MARK.len()).take(200).any(|bytes| bytes == MARK)) {
         refuse_existing(path)?;
@@ -73,9 +74,12 @@ pub fn write_png(path: &Path, [width, height]: [u32; 2], rgb: &[u8]) -> Result<(
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
+    let codes = codes.as_flattened().iter();
+    let rgb: Vec<u8> = if bits == 8 { codes.map(|&code| code as u8).collect() } else { codes.flat_map(|code| (code << 6).to_be_bytes()).collect() };
+    encoder.set_depth(if bits == 8 { png::BitDepth::Eight } else { png::BitDepth::Sixteen });
     encoder.set_compression(png::Compression::Fast);
     let encoded = encoder.add_text_chunk("Software".into(), "Fechner".into());
-    encoded.and_then(|()| encoder.write_header()?.write_image_data(rgb)).map_err(|error| Error::unwritable(path, error))?;
+    encoded.and_then(|()| encoder.write_header()?.write_image_data(&rgb)).map_err(|error| Error::unwritable(path, error))?;
     replace(path, &bytes)
 }
 

@@ -49,7 +49,8 @@ impl Journal {
             header.name = format!("{stem}_{number:03}");
             match std::fs::create_dir(data.join(&header.name)) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                made => break made.map_err(|error| Error::unwritable(data, error))?,
+                Err(error) => return Err(Error::unwritable(data, error)),
+                Ok(()) => break,
             }
         }
         let (folder, mut first) = (data.join(&header.name), Vec::new());

@@ -1,0 +1,98 @@
+//! Tones, started at a chosen time by the sound card's own clock, on one stream that stays open.
+
+use crate::protocol::Tone;
+use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use rodio::cpal::{self, BufferSize};
+use rodio::source::{Function, SignalGenerator};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+const RAMP_SECONDS: f64 = 0.005;
+const NOTABLY_LATE: Duration = Duration::from_millis(20);
+
+struct Voice {
+    start: Instant,
+    samples: Arc<[f32]>,
+    played: usize,
+}
+
+pub struct Sound {
+    pub name: String,
+    /// What has gone wrong, for the record.
+    pub troubles: Receiver<String>,
+    rate: u32,
+    voices: Sender<Voice>,
+    latency_micros: Arc<AtomicU64>,
+    _stream: cpal::Stream,
+}
+
+impl Sound {
+    /// Opens the default device, and waits to hear that it runs.
+    pub fn open() -> Result<Self, String> {
+        let device = cpal::default_host().default_output_device().ok_or("there is no sound device")?;
+        let sound = Self::start(&device, BufferSize::Fixed(512)).or_else(|_| Self::start(&device, BufferSize::Default))?;
+        let opened = Instant::now();
+        while sound.latency().is_zero() {
+            if opened.elapsed() > Duration::from_secs(3) {
+                return Err("the sound device takes no samples".into());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(sound)
+    }
+
+    fn start(device: &cpal::Device, buffer_size: BufferSize) -> Result<Self, String> {
+        let config = cpal::StreamConfig { buffer_size, ..device.default_output_config().map_err(|error| error.to_string())?.config() };
+        let (rate, channels) = (config.sample_rate, usize::from(config.channels));
+        let ((voices, cued), (complain, troubles)) = (mpsc::channel::<Voice>(), mpsc::channel());
+        let latency_micros = Arc::new(AtomicU64::new(0));
+        let (latency, late, mut playing) = (latency_micros.clone(), complain.clone(), Vec::with_capacity(16));
+        let fill = move |out: &mut [f32], info: &cpal::OutputCallbackInfo| {
+            let (delay, frames) = (info.timestamp().playback.duration_since(info.timestamp().callback), out.len() / channels);
+            let heard_at = Instant::now() + delay;
+            latency.store(delay.as_micros() as u64 + frames as u64 * 1_000_000 / u64::from(rate), Relaxed);
+            out.fill(0.0);
+            playing.extend(cued.try_iter());
+            playing.retain_mut(|voice: &mut Voice| {
+                let wait = (voice.start.saturating_duration_since(heard_at).as_secs_f64() * f64::from(rate)) as usize;
+                if voice.played == 0 && heard_at > voice.start + NOTABLY_LATE {
+                    let _ = late.send(format!("a tone was {} ms late", (heard_at - voice.start).as_millis()));
+                }
+                let slots = out.chunks_mut(channels).skip(if voice.played == 0 { wait } else { 0 });
+                for (slot, sample) in slots.zip(&voice.samples[voice.played..]) {
+                    slot.iter_mut().for_each(|channel| *channel += sample);
+                    voice.played += 1;
+                }
+                voice.played < voice.samples.len()
+            });
+        };
+        let failed = move |error| drop(complain.send(format!("the sound device reported: {error}")));
+        let stream = device.build_output_stream(config, fill, failed, None).map_err(|error| error.to_string())?;
+        stream.play().map_err(|error| error.to_string())?;
+        let name = device.description().map_or("default".into(), |description| description.name().into());
+        Ok(Self { name, troubles, rate, voices, latency_micros, _stream: stream })
+    }
+
+    /// How long before its start a tone must be cued.
+    pub fn latency(&self) -> Duration {
+        Duration::from_micros(self.latency_micros.load(Relaxed))
+    }
+
+    /// A tone with raised-cosine ramps, so that it does not click.
+    pub fn samples(&self, tone: &Tone) -> Arc<[f32]> {
+        let (rate, length) = (f64::from(self.rate), (tone.seconds * f64::from(self.rate)) as usize);
+        let sine = SignalGenerator::new(self.rate.try_into().unwrap_or(std::num::NonZero::<u32>::MIN), tone.hertz as f32, Function::Sine);
+        let gain = |index: usize| {
+            let ramp = (index.min(length - 1 - index) as f64 / (RAMP_SECONDS * rate)).min(1.0);
+            tone.volume * (ramp * std::f64::consts::FRAC_PI_2).sin().powi(2)
+        };
+        sine.take(length).enumerate().map(|(index, sample)| sample * gain(index) as f32).collect()
+    }
+
+    pub fn play(&self, samples: &Arc<[f32]>, start: Instant) {
+        // A stream that has died has already said so among the troubles.
+        let _ = self.voices.send(Voice { start, samples: samples.clone(), played: 0 });
+    }
+}
