@@ -16,6 +16,7 @@ pub enum Purpose {
     Start = 6,
     Procedure = 7,
     Calibration = 8,
+    Session = 9,
 }
 
 pub fn generator(seed: u64, purpose: Purpose, index: [u64; 2]) -> Generator {
@@ -30,4 +31,18 @@ pub fn normal(generator: &mut Generator) -> f64 {
 /// An index drawn in proportion to `weights`.
 pub fn weighted_index(weights: &[f64], generator: &mut Generator) -> usize {
     rand::distr::weighted::WeightedIndex::new(weights).map_or(0, |index| generator.sample(index))
+}
+
+/// Small enough to type, and for any JSON reader to keep exactly.
+pub fn fresh_seed() -> u64 {
+    let mut system = rand::rngs::SysRng;
+    rand::TryRng::try_next_u32(&mut system).expect("the system gives random numbers").into()
+}
+
+/// The seed of a later observer's or a later session's draws. The first of both keeps `seed` itself.
+pub fn session_seed(seed: u64, observer: usize, session: usize) -> u64 {
+    match [observer, session] {
+        [0, 0] => seed,
+        index => generator(seed, Purpose::Session, index.map(|index| index as u64)).random::<u64>() >> 11,
+    }
 }

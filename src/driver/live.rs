@@ -6,9 +6,9 @@ use crate::device::{input::Input, sound::Sound, stage::Stage, triggers::Triggers
 use crate::diagnostic::{Error, Result};
 use crate::procedure::Registry;
 use crate::protocol::{Plan, Rig, Trial};
-use crate::session::{Clock, Composer, Effect, End, Engine, Event, Header, Hold, Record, Sequencer, Sitting, View};
+use crate::session::{Clock, Composer, Effect, End, Engine, Event, Header, Hold, Record, Sequencer, Session, Sitting, View};
 use crate::stimulus::Scene;
-use crate::store::{Journal, Seat, Session, files, settings::Settings};
+use crate::store::{Journal, Seat, files, settings::Settings};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;

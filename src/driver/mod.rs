@@ -13,8 +13,8 @@ pub mod simulated;
 use crate::calibration::{Calibration, Identity};
 use crate::diagnostic::{Error, Result};
 use crate::protocol::Plan;
-use crate::session::{Record, Sequencer, Sitting};
-use crate::store::{Journal, Session};
+use crate::session::{Record, Sequencer, Session, Sitting};
+use crate::store::Journal;
 use std::sync::Arc;
 
 pub fn refuse_without_blocks(plan: &Plan) -> Result<()> {

@@ -5,9 +5,9 @@ use crate::diagnostic::{Error, Fault, Result};
 use crate::gpu::{Gpu, Renderer};
 use crate::procedure::Registry;
 use crate::protocol::{BLANK, Plan, Showing};
-use crate::session::{Composer, View};
+use crate::session::{Composer, Session, View};
 use crate::stimulus::Scene;
-use crate::store::{Session, files};
+use crate::store::files;
 use std::path::Path;
 use std::sync::Arc;
 

@@ -3,9 +3,11 @@
 use crate::calibration::Calibration;
 use crate::diagnostic::{Error, Result};
 use crate::observer::{Intent, ModelObserver};
-use crate::protocol::{Plan, Rig, Trial, spec::Simulation};
-use crate::session::{Clock, Effect, End, Engine, Event, Header, Sequencer, Sitting, View};
-use crate::store::{Journal, Seat, files};
+use crate::protocol::{Plan, Rig, Trial};
+use crate::session::{Clock, Effect, End, Engine, Event, Header, Sequencer, Session, Sitting, View};
+use crate::procedure::Registry;
+use crate::random::session_seed;
+use crate::store::{History, Journal, Seat, files, files::Experiment, read_session};
 use crate::trial::{Button, Moment, Motion};
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -45,7 +47,7 @@ impl Hands {
 }
 
 /// Plays the rest of a simulated session into its journal.
-pub fn play(plan: Arc<Plan>, header: &Header, sequencer: Sequencer, journal: &mut Journal, start: f64) -> Result<End> {
+fn play(plan: Arc<Plan>, header: &Header, sequencer: Sequencer, journal: &mut Journal, start: f64) -> Result<End> {
     let observer = ModelObserver::new(plan.clone(), header.simulated.clone().unwrap_or_default(), header.seed, header.ordinal);
     let (period, reaction) = (plan.rig.scale.refresh_hz.recip(), observer.reaction_seconds());
     let (mut engine, mut hands, mut effects) = (Engine::new(plan, sequencer, 1, 0), Hands::default(), Vec::new());
@@ -95,21 +97,49 @@ pub fn sitting(refresh_hz: f64) -> Sitting {
     }
 }
 
+pub fn resume(mut journal: Journal, session: &Session, registry: Registry) -> Result<End> {
+    let plan = Arc::new(session.header.plan(registry)?);
+    let sequencer = super::restore(&plan, session, sitting(session.header.sitting.refresh_hz), &mut journal)?;
+    let last_onset = session.trials.iter().filter_map(|(_, trial)| trial.onset_s).fold(0.0, f64::max);
+    play(plan, &session.header, sequencer, &mut journal, (last_onset + 60.0).min(1e7))
+}
+
 /// What all the sessions of one simulation share.
 pub struct Simulator<'a> {
     pub calibration: &'a Calibration,
     pub refresh_hz: f64,
     pub data: &'a Path,
+    /// Each is `name=value`.
+    pub overrides: &'a [String],
 }
 
 impl Simulator<'_> {
-    pub fn session(&self, seat: &Seat, planted: Simulation, seed: u64) -> Result<(PathBuf, Header, End)> {
+    pub fn session(&self, seat: &Seat, seed: u64) -> Result<(PathBuf, Header, End)> {
         let plan = Arc::new(Plan::new(&seat.protocol, Rig::new(self.calibration, self.refresh_hz), seat.ordinal)?);
         super::refuse_without_blocks(&plan)?;
         let header = Header::new(&plan, self.calibration, sitting(self.refresh_hz), seed);
-        let mut header = seat.fill(Header { simulated: Some(planted), ..header });
+        let mut header = seat.fill(Header { simulated: Some(seat.protocol.spec.simulation.with(self.overrides)?), ..header });
         let mut journal = Journal::create(self.data, &mut header)?;
         let end = play(plan.clone(), &header, Sequencer::new(plan, &header), &mut journal, 0.0)?;
         Ok((journal.folder, header, end))
+    }
+
+    /// New model observers each sit the protocol, or every session of the study. `ended` hears of each session.
+    pub fn experiment(&self, experiment: &Experiment, observers: usize, seed: u64, mut ended: impl FnMut(&Path, &End) -> Result<()>) -> Result<()> {
+        let mut history = History::read(self.data, experiment.name(), false, true);
+        let names: Vec<String> = (1..).map(|number| format!("sim{number:02}")).filter(|name| !history.knows(name)).take(observers).collect();
+        for (index, name) in names.into_iter().enumerate() {
+            let mut own = Vec::new();
+            while let Some(seat) = history.next_seat(experiment, std::slice::from_ref(&name), &own) {
+                let (folder, header, end) = self.session(&seat, session_seed(seed, index, own.len()))?;
+                history.add(&folder, &header);
+                ended(&folder, &end)?;
+                if experiment.study.is_none() || end.halted.is_some() {
+                    break;
+                }
+                own.push(read_session(&folder)?);
+            }
+        }
+        Ok(())
     }
 }

@@ -71,3 +71,11 @@ pub fn resample(values: &[f64], generator: &mut Generator) -> Vec<f64> {
     let spread = (count as f64 / count.saturating_sub(1).max(1) as f64).sqrt();
     values.iter().map(|_| centre + spread * (values[generator.random_range(0..count)] - centre)).collect()
 }
+
+/// A proportion with Wilson's interval, which unlike a resampled one keeps its width at 0 and 1.
+pub fn proportion(successes: f64, trials: f64) -> Estimate {
+    const Z: f64 = 1.959_964;
+    let (centre, scale) = (successes + Z * Z / 2.0, trials + Z * Z);
+    let half = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
+    Estimate { value: successes / trials, low: (centre - half) / scale, high: (centre + half) / scale }
+}

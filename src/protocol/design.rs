@@ -26,7 +26,7 @@ pub struct Design {
     pub definition: serde_json::Value,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct QuestionDesign {
     pub kind: Kind,
     pub choices: Vec<String>,

@@ -1,8 +1,9 @@
 //! Trials as a spreadsheet, a BIDS data set or a Psych-DS data set.
 
 use super::rows::{Cell, Columns};
-use super::{JOURNAL, Session, files};
+use super::{JOURNAL, files};
 use crate::diagnostic::{Error, Result};
+use crate::session::Session;
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use std::path::Path;

@@ -103,7 +103,15 @@ pub struct Experiment {
 impl Experiment {
     /// Reads a file or, where there is none of that name, a built-in template.
     pub fn read(path: &Path, registry: Registry) -> Result<Self> {
-        let (source, built_in) = source(path, &path.to_string_lossy(), false)?;
+        Self::find(path, false, registry)
+    }
+
+    pub fn built_in(name: &str, registry: Registry) -> Result<Self> {
+        Self::find(name.as_ref(), true, registry)
+    }
+
+    fn find(path: &Path, built_in_only: bool, registry: Registry) -> Result<Self> {
+        let (source, built_in) = source(path, &path.to_string_lossy(), built_in_only)?;
         let Some(study) = Study::read(&source)? else {
             return Ok(Self { study: None, protocols: vec![protocol(source, path, built_in, registry)?] });
         };

@@ -1,9 +1,9 @@
 //! Writing a session: `session.jsonl`, which only grows, and `trials.csv`, which follows it.
 
 use super::rows::Columns;
-use super::{JOURNAL, Session, files};
+use super::{JOURNAL, files, read_session};
 use crate::diagnostic::{Error, Result};
-use crate::session::{Clock, Header, Record};
+use crate::session::{Clock, Header, Record, Session};
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -62,14 +62,14 @@ impl Journal {
         for parent in [&folder, data] {
             File::open(parent).and_then(|parent| parent.sync_all()).map_err(|error| Error::unwritable(parent, error))?;
         }
-        Self::open(&Session::read(&folder)?, lock)
+        Self::open(&read_session(&folder)?, lock)
     }
 
     /// Reopens an unfinished session, without its torn last line if it has one.
     pub fn resume(path: &Path) -> Result<(Self, Session)> {
-        let folder = Session::read(path)?.folder;
+        let folder = read_session(path)?.folder;
         let lock = lock(&folder)?;
-        let session = Session::read(&folder)?;
+        let session = read_session(&folder)?;
         if let Some(damage) = session.damage.first() {
             let remedy = "restore the file from a backup, or start a new session; `fechner export` still gives the intact trials";
             return Err(Error::input(damage, remedy));
@@ -130,7 +130,7 @@ impl Journal {
         self.lines.clear();
         let rows = std::mem::take(&mut self.rows);
         if self.table_is_stale {
-            self.table_is_stale = Session::read(&self.folder).and_then(|session| self.rewrite_table(&session)).is_err();
+            self.table_is_stale = read_session(&self.folder).and_then(|session| self.rewrite_table(&session)).is_err();
         } else if !rows.is_empty() {
             let table = OpenOptions::new().append(true).open(self.folder.join(TABLE));
             self.table_is_stale = table.and_then(|mut table| table.write_all(&rows)).is_err();

@@ -4,6 +4,7 @@ pub mod export;
 pub mod files;
 mod journal;
 mod progress;
+pub mod reports;
 pub mod rows;
 mod session;
 pub mod settings;
@@ -11,4 +12,4 @@ pub mod tables;
 
 pub use journal::Journal;
 pub use progress::{History, Seat};
-pub use session::{JOURNAL, Session, session_folders};
+pub use session::{JOURNAL, read_header, read_session, session_folders};

@@ -1,14 +1,15 @@
 //! Where an observer stands in an experiment, from the sessions in a data folder.
 
-use super::{Session, files::Experiment, session_folders};
+use super::{files::Experiment, read_header, read_session, session_folders};
 use crate::diagnostic::{Error, Result};
 use crate::protocol::Protocol;
-use crate::session::{Header, Measured, StudyPlace};
+use crate::session::{Header, Measured, Session, StudyPlace};
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// The earlier sessions of one experiment. Pilots, simulations and real sessions are counted apart.
+#[derive(Default)]
 pub struct History {
     /// Each one's folder, observers and ordinal.
     sessions: Vec<(PathBuf, Vec<String>, usize)>,
@@ -33,7 +34,7 @@ impl Seat {
 impl History {
     pub fn read(data: &Path, experiment: &str, pilot: bool, simulated: bool) -> Self {
         let entry = |folder: PathBuf| {
-            let header = Session::header(&folder).ok()?;
+            let header = read_header(&folder).ok()?;
             let same = header.experiment() == experiment && header.pilot == pilot && header.simulated.is_some() == simulated;
             same.then_some((folder, header.observers, header.ordinal))
         };
@@ -58,20 +59,25 @@ impl History {
             ));
         }
         let own = self.sessions.iter().filter(|(_, observers, _)| observers.iter().any(|known| known == observer));
-        let sessions: Vec<Session> = own.map(|(folder, ..)| Session::read(folder)).try_collect()?;
+        let sessions: Vec<Session> = own.map(|(folder, ..)| read_session(folder)).try_collect()?;
         Ok(sessions.into_iter().sorted_by(|a, b| a.header.sitting.started.cmp(&b.header.sitting.started)).collect())
     }
 
-    /// `own` holds the observers' earlier sessions. `None` when they have finished the study.
-    pub fn next_seat(&self, experiment: &Experiment, observers: &[String], own: &[Session]) -> Option<Seat> {
+    /// A seat at the experiment's first protocol. `own` holds the observers' earlier sessions.
+    pub fn first_seat(&self, experiment: &Experiment, observers: &[String], own: &[Session]) -> Seat {
         let newcomer = self.sessions.iter().map(|(.., ordinal)| ordinal + 1).max().unwrap_or(0);
-        let mut seat = Seat {
+        Seat {
             protocol: experiment.protocols[0].clone(),
             observers: observers.to_vec(),
             ordinal: own.first().map_or(newcomer, |session| session.header.ordinal),
             study: None,
             carried: Vec::new(),
-        };
+        }
+    }
+
+    /// `None` when the observers have finished the study.
+    pub fn next_seat(&self, experiment: &Experiment, observers: &[String], own: &[Session]) -> Option<Seat> {
+        let mut seat = self.first_seat(experiment, observers, own);
         let Some(study) = &experiment.study else { return Some(seat) };
         let (order, done) = (study.sessions(), Self::sessions_done(own));
         let (part, protocol) = order.get(done).map(|&index| (&study.parts[index], &experiment.protocols[index]))?;

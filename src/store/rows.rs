@@ -1,8 +1,7 @@
 //! Trials as a table, one row for each response.
 
-use super::Session;
 use crate::procedure::Outcome;
-use crate::session::{Clock, Header, Response, Status, TrialRecord};
+use crate::session::{Clock, Header, Response, Session, Status, TrialRecord};
 use crate::table::inert;
 use itertools::Itertools;
 use std::io::{self, Write};

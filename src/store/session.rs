@@ -1,29 +1,13 @@
 //! Reading a session's folder back.
 
 use crate::diagnostic::{Error, Result};
-use crate::session::{End, FORMAT, Header, Measured, Record, Sitting, Status, TrialRecord};
+use crate::session::{FORMAT, Header, Record, Session};
 use itertools::Itertools;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub const JOURNAL: &str = "session.jsonl";
 const DEEPEST_FOLDER: usize = 8;
-
-pub struct Session {
-    pub folder: PathBuf,
-    pub header: Header,
-    /// Each trial, with the index of its sitting.
-    pub trials: Vec<(usize, TrialRecord)>,
-    pub sittings: Vec<Sitting>,
-    pub notes: Vec<String>,
-    pub end: Option<End>,
-    /// Whether a trial was begun and never recorded.
-    pub broken: bool,
-    /// Lines that could not be read, a torn last one aside.
-    pub damage: Vec<String>,
-    /// The bytes up to the end of the last whole line.
-    pub whole_length: u64,
-}
 
 fn open(folder: &Path) -> Result<(Header, BufReader<std::fs::File>, u64)> {
     let path = folder.join(JOURNAL);
@@ -51,16 +35,15 @@ fn open(folder: &Path) -> Result<(Header, BufReader<std::fs::File>, u64)> {
     Ok((header, reader, line.len() as u64))
 }
 
-impl Session {
-    pub fn header(folder: &Path) -> Result<Header> {
+pub fn read_header(folder: &Path) -> Result<Header> {
         Ok(open(folder)?.0)
     }
 
     /// `path` is the session's folder, or the journal in it.
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read_session(path: &Path) -> Result<Session> {
         let folder = path.parent().filter(|_| path.ends_with(JOURNAL)).unwrap_or(path);
         let (header, mut reader, whole_length) = open(folder)?;
-        let mut session = Self {
+        let mut session = Session {
             folder: folder.into(),
             sittings: vec![header.sitting.clone()],
             header,
@@ -87,47 +70,6 @@ impl Session {
         }
         Ok(session)
     }
-
-    fn take(&mut self, record: Record) -> std::result::Result<(), String> {
-        match record {
-            Record::Session(_) => return Err("a second header stands here".into()),
-            Record::Begin(_) => self.broken = true,
-            Record::Note(note) => self.notes.push(note),
-            Record::Resumed(sitting) => self.sittings.push(*sitting),
-            Record::End(end) => self.end = Some(end),
-            Record::Trial(trial) => {
-                let last = self.trials.last().map(|(_, last)| last);
-                let due = last.map_or(1, |last| last.number.saturating_add(u32::from(last.status != Status::Interrupted)));
-                let number = trial.number;
-                if number < due || trial.responses.iter().any(|response| response.seat >= self.header.observers.len()) {
-                    return Err(format!("trial {number} is repeated or damaged"));
-                }
-                self.trials.push((self.sittings.len() - 1, *trial));
-                self.broken = false;
-                if number > due {
-                    return Err(format!("trials are missing before trial {number}"));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub fn is_complete(&self) -> bool {
-        self.end.as_ref().is_some_and(|end| end.halted.is_none())
-    }
-
-    /// Each track's last threshold.
-    pub fn thresholds(&self) -> Vec<Measured> {
-        let mut found: Vec<Measured> = Vec::new();
-        for (_, trial) in self.trials.iter().rev() {
-            let known = found.iter().any(|known| known.block == trial.block && known.condition == trial.condition);
-            if let Some(threshold) = trial.threshold.filter(|_| !known) {
-                found.push(Measured { block: trial.block.clone(), condition: trial.condition.clone(), threshold });
-            }
-        }
-        found
-    }
-}
 
 /// The sessions at or under a path, in the order of their names.
 pub fn session_folders(path: &Path) -> Vec<PathBuf> {

@@ -33,6 +33,15 @@ impl Settings {
             .map_err(|error| Error::input(format!("{name}: {error}"), "mend it, or delete it and set the rig up again"))
     }
 
+    /// Makes a calibration this rig's own. The work that led here is done, so a failure is only told.
+    pub fn remember(&mut self, calibration: &std::path::Path) {
+        self.calibration = std::path::absolute(calibration).ok();
+        match self.save() {
+            Ok(()) => eprintln!("This rig now uses {} unless --calibration says otherwise.", calibration.display()),
+            Err(error) => eprintln!("warning: the calibration is not remembered: {}", error.into_fault().cause),
+        }
+    }
+
     pub fn save(&self) -> Result<()> {
         let path = Self::path()?;
         files::replace(&path, &serde_json::to_vec_pretty(self).map_err(|error| Error::unwritable(&path, error))?)

@@ -1,6 +1,7 @@
 //! Other people's tables: confusion counts, proximities, coordinates and psychometric counts.
 
 use super::files;
+use crate::analysis::Data;
 use crate::diagnostic::Result;
 use crate::fit::psychometric::Point;
 use crate::fit::{Confusion, Matrix, Proximities, Space};
@@ -11,12 +12,6 @@ use std::path::Path;
 
 const MOST_STIMULI: usize = 300;
 const MOST_OBSERVERS: usize = 1000;
-
-pub enum Data {
-    Confusion(Confusion),
-    Proximities(Proximities),
-    Psychometric(IndexMap<String, Vec<Point>>),
-}
 
 fn table(path: &Path) -> Result<Table> {
     Table::parse(&path.display().to_string(), &files::read(path)?)

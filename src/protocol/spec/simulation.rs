@@ -1,5 +1,6 @@
 //! The settings of the model observer.
 
+use crate::diagnostic::{Error, Result};
 use crate::protocol::value::{Duration, SpatialFrequency};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,26 @@ impl Default for Simulation {
             d_prime: 1.5,
             criterion: 0.0,
             reaction: Duration("300 ms".into()),
+        }
+    }
+}
+
+impl Simulation {
+    /// These settings, with each `name=value` in place of its own.
+    pub fn with(&self, overrides: &[String]) -> Result<Self> {
+        let mut json = serde_json::json!(self);
+        if let Some(entries) = json.as_object_mut() {
+            entries.retain(|_, value| !value.is_null());
+        }
+        for entry in overrides {
+            let (name, text) = entry.split_once('=').ok_or_else(|| Error::input(format!("--set {entry} has no value"), "write it as name=value"))?;
+            let as_list = || serde_json::from_str(&format!("[{text}]"));
+            json[name.trim()] = serde_json::from_str(text).or_else(|_| as_list()).unwrap_or_else(|_| text.into());
+        }
+        let source = crate::protocol::Source::parse("--set", format!("{json:#}").as_bytes())?;
+        match source.read() {
+            (Some(settings), faults) if faults.is_empty() => Ok(settings),
+            (_, faults) => Err(source.refuse(faults)),
         }
     }
 }

@@ -1,0 +1,17 @@
+//! An analysis as terminal text, JSON, and an HTML page with its figures.
+
+mod axis;
+mod html;
+mod svg;
+mod text;
+
+pub use html::{MARK, page};
+pub use svg::{draw, numbers};
+pub use text::{finding_text, summary};
+
+use crate::analysis::Analysis;
+
+pub fn json(analysis: &Analysis) -> String {
+    let fits: Vec<_> = analysis.findings.iter().map(crate::analysis::Finding::json).collect();
+    serde_json::json!({"fits": fits, "notes": analysis.notes}).to_string()
+}
