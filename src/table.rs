@@ -178,7 +178,8 @@ impl Table {
 /// Text for a CSV cell. What a spreadsheet would run as a formula gets a leading apostrophe.
 pub fn inert(text: &str) -> String {
     let start = text.trim_start();
-    let formula = start.len() > 1 && start.starts_with(['=', '+', '-', '@']) && crate::units::Quantity::parse(text).is_none();
+    let formula =
+        start.len() > 1 && start.starts_with(['=', '+', '-', '@']) && crate::units::Quantity::parse(text).is_none();
     if formula { format!("'{text}") } else { text.into() }
 }
 

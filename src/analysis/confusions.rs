@@ -1,6 +1,8 @@
 //! A confusion matrix, and all that can be said of one without a space.
 
-use super::{Figure, Finding, Listing, ModelName, Options, Scope, correspondence, models, p_text, percent, rows_of, short, shown};
+use super::{
+    Figure, Finding, Listing, ModelName, Options, Scope, correspondence, models, p_text, percent, rows_of, short, shown,
+};
 use crate::fit::Confusion;
 use crate::fit::bootstrap::proportion;
 use crate::fit::statistics::chi_square_p;
@@ -11,7 +13,8 @@ pub fn counts(caption: &str, table: &Confusion) -> Listing {
 }
 
 fn matrix(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
-    let mut finding = Finding { headline: true, ..Finding::new("confusion", scope, "Confusion matrix", table.warnings()) };
+    let mut finding =
+        Finding { headline: true, ..Finding::new("confusion", scope, "Confusion matrix", table.warnings()) };
     let ((right, trials), test, bootstrap) = (table.correct_and_trials(), table.independence(), options.bootstrap());
     let (guessing, observed, correct) = (table.guessing(), table.proportions(), proportion(right, trials));
     let p = match test.sparse && bootstrap.samples > 0 && test.df > 0 {
@@ -19,9 +22,20 @@ fn matrix(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
         false => chi_square_p(test.chi_square, test.df),
     };
     // Resampling overstates information by about as much as sampling did, so the interval is reflected.
-    let mut information = bootstrap.estimates(&[table.information()], |draws| vec![table.simulate(&observed, draws).information()])[0];
-    [information.low, information.high] = [information.high, information.low].map(|end| (2.0 * information.value - end).clamp(0.0, 64.0));
-    let scored = if trials > 0.0 { format!("{} correct ({} to {}) in {trials} trials. ", percent(correct.value), percent(correct.low), percent(correct.high)) } else { String::new() };
+    let mut information =
+        bootstrap.estimates(&[table.information()], |draws| vec![table.simulate(&observed, draws).information()])[0];
+    [information.low, information.high] =
+        [information.high, information.low].map(|end| (2.0 * information.value - end).clamp(0.0, 64.0));
+    let scored = if trials > 0.0 {
+        format!(
+            "{} correct ({} to {}) in {trials} trials. ",
+            percent(correct.value),
+            percent(correct.low),
+            percent(correct.high)
+        )
+    } else {
+        String::new()
+    };
     finding.sentence = match test.df {
         0 => format!("{scored}Too few stimuli or responses occurred for a chi-square."),
         df => format!(
@@ -52,7 +66,8 @@ fn matrix(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
 pub fn analyse(table: &Confusion, scope: &Scope, measures: &[(&str, Vec<f64>)], options: &Options) -> Vec<Finding> {
     let mut findings = Vec::from_iter(options.wants(ModelName::Confusion).then(|| matrix(table, scope, options)));
     // Two stimuli leave nothing for a model to explain, and neither does a table without errors.
-    let modelled = table.counts.sum() > 0.0 && (options.model.is_some() || (table.stimuli.len() > 2 && table.independence().df > 0));
+    let modelled = table.counts.sum() > 0.0
+        && (options.model.is_some() || (table.stimuli.len() > 2 && table.independence().df > 0));
     if modelled && table.is_square() {
         findings.extend(models::analyse(table, scope, options));
     }

@@ -171,13 +171,19 @@ impl Figure {
 }
 
 impl Listing {
-    pub fn new<S: ToString>(caption: &str, heading: impl IntoIterator<Item = S>, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+    pub fn new<S: ToString>(
+        caption: &str,
+        heading: impl IntoIterator<Item = S>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+    ) -> Self {
         let heading = heading.into_iter().map(|name| name.to_string()).collect();
         Self { caption: caption.into(), rows: std::iter::once(heading).chain(rows).collect(), detail: false }
     }
 
     pub fn matrix(caption: &str, rows: &[String], columns: &[String], cell: impl Fn(usize, usize) -> String) -> Self {
-        let row = |(i, name): (usize, &String)| std::iter::once(name.clone()).chain((0..columns.len()).map(|j| cell(i, j))).collect();
+        let row = |(i, name): (usize, &String)| {
+            std::iter::once(name.clone()).chain((0..columns.len()).map(|j| cell(i, j))).collect()
+        };
         Self::new(caption, std::iter::once(&String::new()).chain(columns), rows.iter().enumerate().map(row))
     }
 
@@ -208,7 +214,8 @@ impl Finding {
         for (key, value) in &self.numbers {
             all[key] = value.clone();
         }
-        all["intervals"] = self.estimates.iter().map(|(name, estimate)| (name.clone(), json!(estimate))).collect::<Map<_, _>>().into();
+        all["intervals"] =
+            self.estimates.iter().map(|(name, estimate)| (name.clone(), json!(estimate))).collect::<Map<_, _>>().into();
         all["warnings"] = json!(self.warnings);
         all
     }
@@ -222,7 +229,9 @@ pub fn short(value: f64) -> String {
 pub fn shown(estimate: &Estimate) -> String {
     match estimate {
         Estimate { value, .. } if !value.is_finite() => "no estimate".into(),
-        Estimate { value, low, high } if low.is_finite() && high.is_finite() => format!("{} ({} to {})", short(*value), short(*low), short(*high)),
+        Estimate { value, low, high } if low.is_finite() && high.is_finite() => {
+            format!("{} ({} to {})", short(*value), short(*low), short(*high))
+        }
         Estimate { value, .. } => short(*value),
     }
 }

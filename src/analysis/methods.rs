@@ -24,7 +24,8 @@ fn clocks<'a>(sessions: &'a [&Session]) -> impl Iterator<Item = Clock> + 'a {
 pub fn timing(group: &Group) -> Option<Finding> {
     let sessions = &group.sessions;
     sessions[0].header.simulated.is_none().then_some(())?;
-    let mut finding = Finding::new("timing", &Scope { experiment: group.name.clone(), ..Scope::default() }, "Timing", Vec::new());
+    let mut finding =
+        Finding::new("timing", &Scope { experiment: group.name.clone(), ..Scope::default() }, "Timing", Vec::new());
     let dropped = |sessions: &[&Session]| trials(sessions).map(|trial| u64::from(trial.dropped_frames)).sum::<u64>();
     let (disturbed, interrupted) = (count(sessions, Status::Disturbed), count(sessions, Status::Interrupted));
     finding.sentence = format!(
@@ -37,13 +38,27 @@ pub fn timing(group: &Group) -> Option<Finding> {
     let row = |session: &&Session| {
         let (own, hertz) = (std::slice::from_ref(session), session.header.sitting.refresh_hz);
         let valid = trials(own).filter(|trial| trial.status == Status::Valid);
-        let errors = valid.filter_map(|trial| Some((trial.duration_ms? - 1e3 * f64::from(trial.asked_frames?) / hertz).abs()));
+        let errors =
+            valid.filter_map(|trial| Some((trial.duration_ms? - 1e3 * f64::from(trial.asked_frames?) / hertz).abs()));
         let clipped: f64 = trials(own).filter_map(|trial| trial.clipped).map(|count| count as f64).sum();
-        vec![session.header.name.clone(), format!("{hertz:.2}"), count(own, Status::Disturbed).to_string(), dropped(own).to_string(), short(extremes(errors)[1]), clipped.to_string()]
+        vec![
+            session.header.name.clone(),
+            format!("{hertz:.2}"),
+            count(own, Status::Disturbed).to_string(),
+            dropped(own).to_string(),
+            short(extremes(errors)[1]),
+            clipped.to_string(),
+        ]
     };
-    let heading = ["Session", "Hz", "Disturbed trials", "Dropped frames", "Worst duration error, ms", "Clipped elements"];
+    let heading =
+        ["Session", "Hz", "Disturbed trials", "Dropped frames", "Worst duration error, ms", "Clipped elements"];
     finding.listings.push(Listing::new("By session", heading, sessions.iter().map(row)));
-    finding.warnings = sessions.iter().flat_map(|session| session.notes.iter().map(|note| format!("{}: {note}.", session.header.name))).unique().take(20).collect();
+    finding.warnings = sessions
+        .iter()
+        .flat_map(|session| session.notes.iter().map(|note| format!("{}: {note}.", session.header.name)))
+        .unique()
+        .take(20)
+        .collect();
     finding.headline = disturbed > 0;
     Some(finding)
 }
@@ -57,7 +72,9 @@ fn display(session: &Session) -> String {
         Source::Table => "fitted to a table of readings".into(),
         Source::Photometer => format!("measured with a photometer ({})", calibration.origin),
     };
-    let proof = calibration.proofs.last().map_or(String::new(), |proof| format!(" When last checked, it was within {} of its range.", percent(proof.worst_error)));
+    let proof = calibration.proofs.last().map_or(String::new(), |proof| {
+        format!(" When last checked, it was within {} of its range.", percent(proof.worst_error))
+    });
     format!(
         "The display had {} x {} pixels at {:.0} Hz, and was {} cm wide and {} cm away ({} pixels a degree). Its response, from {black} to {white} cd/m2, was {source}; \
          output was linearised and dithered from {} bits.{proof}",
@@ -75,7 +92,8 @@ pub fn paragraph(group: &Group) -> String {
     let (sessions, design) = (&group.sessions, group.design());
     let observers = sessions.iter().flat_map(|session| &session.header.observers).unique().count();
     let kind = if sessions[0].header.simulated.is_some() { "simulated observer" } else { "observer" };
-    let (practice, counting) = trials(sessions).filter(|trial| trial.status == Status::Valid).partition::<Vec<_>, _>(|trial| trial.practice);
+    let (practice, counting) =
+        trials(sessions).filter(|trial| trial.status == Status::Valid).partition::<Vec<_>, _>(|trial| trial.practice);
     let pilots = sessions.iter().filter(|session| session.header.pilot).count();
     let frames = counting.iter().filter_map(|trial| trial.asked_frames).all_equal_value().ok();
     let sentences = [
@@ -91,9 +109,17 @@ pub fn paragraph(group: &Group) -> String {
         (pilots > 0).then(|| format!("These include {}.", counted(pilots, "pilot session"))),
         Some(sessions.iter().map(|session| display(session)).unique().join(" In other sessions: ")),
         Some(format!("The background was {} cd/m2.", rounded(design.background))),
-        (design.luminance_scale != 1.0).then(|| format!("All of the protocol's luminances were scaled by {}.", design.luminance_scale)),
-        frames.map(|frames| format!("Stimuli lasted {} ({:.0} ms).", counted(frames as usize, "frame"), 1e3 * f64::from(frames) / sessions[0].header.sitting.refresh_hz)),
-        (!design.procedures.is_empty()).then(|| format!("Levels were set by: {}.", design.procedures.values().unique().join(", "))),
+        (design.luminance_scale != 1.0)
+            .then(|| format!("All of the protocol's luminances were scaled by {}.", design.luminance_scale)),
+        frames.map(|frames| {
+            format!(
+                "Stimuli lasted {} ({:.0} ms).",
+                counted(frames as usize, "frame"),
+                1e3 * f64::from(frames) / sessions[0].header.sitting.refresh_hz
+            )
+        }),
+        (!design.procedures.is_empty())
+            .then(|| format!("Levels were set by: {}.", design.procedures.values().unique().join(", "))),
     ];
     sentences.into_iter().flatten().join(" ")
 }

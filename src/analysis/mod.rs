@@ -169,8 +169,12 @@ pub fn analyse(inputs: &Inputs, options: &Options, progress: &(dyn Fn(usize) + S
     if findings.is_empty() && (options.model.is_some() || groups.is_empty()) {
         let remedy = match options.model {
             _ if !notes.is_empty() => notes.join(" "),
-            Some(ModelName::Distance) => "give confusions with --space FILE, or sessions of both ratings and identification".into(),
-            Some(ModelName::Grt | ModelName::IndependentDecisions) => "it needs a 4 x 4 table, in the order a1b1, a1b2, a2b1, a2b2".into(),
+            Some(ModelName::Distance) => {
+                "give confusions with --space FILE, or sessions of both ratings and identification".into()
+            }
+            Some(ModelName::Grt | ModelName::IndependentDecisions) => {
+                "it needs a 4 x 4 table, in the order a1b1, a1b2, a2b1, a2b2".into()
+            }
             _ => "leave out --model to see which apply; choice and all-or-none need a square table".into(),
         };
         return Err(Error::input("there is nothing here to fit that way", remedy));
@@ -179,7 +183,10 @@ pub fn analyse(inputs: &Inputs, options: &Options, progress: &(dyn Fn(usize) + S
         findings.splice(..0, recovery::summarise(&groups, &findings));
         findings.extend(groups.iter().filter_map(methods::timing));
     }
-    let titles = groups.iter().map(|group| group.design().title.as_str()).chain(inputs.tables.iter().map(|(name, _)| name.as_str()));
+    let titles = groups
+        .iter()
+        .map(|group| group.design().title.as_str())
+        .chain(inputs.tables.iter().map(|(name, _)| name.as_str()));
     let title = itertools::Itertools::unique(titles).take(3).collect::<Vec<_>>().join("; ");
     let methods = groups.iter().map(methods::paragraph).chain([methods::statistics(options)]).collect();
     Ok(Analysis { title, notes, findings, methods })

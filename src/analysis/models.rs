@@ -1,6 +1,6 @@
 //! The models of a square confusion matrix, and their comparison.
 
-use super::{Figure, Finding, Listing, ModelName, Options, Scope, Series, Style, Mark, p_text, rows_of, short};
+use super::{Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, p_text, rows_of, short};
 use crate::fit::grt::{self, Correlation, Grt};
 use crate::fit::{Confusion, Goodness, Matrix, all_or_none, choice, independent};
 use itertools::Itertools;
@@ -15,16 +15,27 @@ pub struct Fitted {
 }
 
 /// A finding with the fit's test and, given names for its values, their intervals.
-pub fn assess(mut finding: Finding, table: &Confusion, fit: &Fitted, names: Vec<String>, options: &Options, refit: impl Fn(&Confusion) -> Fitted + Sync) -> Finding {
+pub fn assess(
+    mut finding: Finding,
+    table: &Confusion,
+    fit: &Fitted,
+    names: Vec<String>,
+    options: &Options,
+    refit: impl Fn(&Confusion) -> Fitted + Sync,
+) -> Finding {
     let (goodness, bootstrap, observed) = (fit.goodness, options.bootstrap(), table.proportions());
     let resampled = goodness.sparse && goodness.df > 0 && bootstrap.samples > 0 && !names.is_empty();
     // Drawing from the model serves both the test and the intervals; a model that fits badly is resampled from the data.
-    let from_model = if resampled { bootstrap.draw(|_, draws| refit(&table.simulate(&fit.predicted, draws))) } else { Vec::new() };
+    let from_model =
+        if resampled { bootstrap.draw(|_, draws| refit(&table.simulate(&fit.predicted, draws))) } else { Vec::new() };
     let reached = from_model.iter().filter(|other| other.goodness.g2 >= goodness.g2 - 1e-9).count();
     let p = if resampled { (reached + 1) as f64 / (from_model.len() + 1) as f64 } else { goodness.p_value() };
     let estimates = match () {
         () if names.is_empty() => Vec::new(),
-        () if resampled && p >= 0.05 => crate::fit::bootstrap::percentiles(&fit.values, &from_model.into_iter().map(|other| other.values).collect_vec()),
+        () if resampled && p >= 0.05 => crate::fit::bootstrap::percentiles(
+            &fit.values,
+            &from_model.into_iter().map(|other| other.values).collect_vec(),
+        ),
         () => bootstrap.estimates(&fit.values, |draws| refit(&table.simulate(&observed, draws)).values),
     };
     finding.estimates = names.into_iter().zip(estimates).collect();
@@ -46,7 +57,10 @@ pub fn assess(mut finding: Finding, table: &Confusion, fit: &Fitted, names: Vec<
     finding.warnings = fit.warnings.clone();
     if !finding.estimates.is_empty() {
         let expected = |i: usize, j| format!("{:.1}", fit.predicted[(i, j)] * table.counts.row(i).sum());
-        finding.listings = vec![finding.list_estimates().detail(), Listing::matrix("Expected counts", &table.stimuli, &table.responses, expected).detail()];
+        finding.listings = vec![
+            finding.list_estimates().detail(),
+            Listing::matrix("Expected counts", &table.stimuli, &table.responses, expected).detail(),
+        ];
     }
     finding
 }
@@ -66,22 +80,38 @@ fn similarity_choice(table: &Confusion, scope: &Scope, options: &Options) -> Fin
     };
     let names = pairs.iter().map(|&(i, j)| format!("similarity of {} and {}", table.stimuli[i], table.stimuli[j]));
     let names = each(table, "bias to").into_iter().chain(names).collect();
-    let mut finding = assess(Finding::new("choice", scope, "Similarity choice", Vec::new()), table, &fitted(table), names, options, fitted);
+    let mut finding = assess(
+        Finding::new("choice", scope, "Similarity choice", Vec::new()),
+        table,
+        &fitted(table),
+        names,
+        options,
+        fitted,
+    );
     let fit = choice::fit(table);
     finding.add(json!({"bias": fit.bias, "similarity": fit.similarity.as_ref().map(rows_of)}));
     let distances = fit.similarity.map(|eta| eta.map(|eta| -eta.ln()));
     let cell = |distance: f64| if distance.is_finite() { short(distance) } else { "infinite".into() };
-    finding.listings.extend(distances.map(|apart| Listing::matrix("Distances, -ln similarity", &table.stimuli, &table.stimuli, |i, j| cell(apart[(i, j)])).detail()));
+    finding.listings.extend(distances.map(|apart| {
+        Listing::matrix("Distances, -ln similarity", &table.stimuli, &table.stimuli, |i, j| cell(apart[(i, j)]))
+            .detail()
+    }));
     finding
 }
 
 fn recognition_or_guess(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
     let fitted = |table: &Confusion| {
         let fit = all_or_none::fit(table);
-        Fitted { values: [fit.recognition, fit.guess].concat(), predicted: fit.predicted, goodness: fit.goodness, warnings: fit.warnings }
+        Fitted {
+            values: [fit.recognition, fit.guess].concat(),
+            predicted: fit.predicted,
+            goodness: fit.goodness,
+            warnings: fit.warnings,
+        }
     };
     let (fit, names) = (fitted(table), [each(table, "recognition of"), each(table, "guessing of")].concat());
-    let mut finding = assess(Finding::new("all-or-none", scope, "All-or-none", Vec::new()), table, &fit, names, options, fitted);
+    let mut finding =
+        assess(Finding::new("all-or-none", scope, "All-or-none", Vec::new()), table, &fit, names, options, fitted);
     let (recognition, guess) = fit.values.split_at(table.stimuli.len());
     finding.add(json!({"recognition": recognition, "guess": guess}));
     finding
@@ -90,11 +120,19 @@ fn recognition_or_guess(table: &Confusion, scope: &Scope, options: &Options) -> 
 fn independent_decisions(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
     let fitted = |table: &Confusion| {
         let fit = independent::fit(table);
-        Fitted { values: fit.accuracy.to_vec(), predicted: fit.predicted, goodness: fit.goodness, warnings: fit.warnings }
+        Fitted {
+            values: fit.accuracy.to_vec(),
+            predicted: fit.predicted,
+            goodness: fit.goodness,
+            warnings: fit.warnings,
+        }
     };
     let levels = [("first", 0, 1), ("first", 2, 3), ("second", 0, 2), ("second", 1, 3)];
-    let names = levels.map(|(component, a, b)| format!("accuracy on the {component} component of {} and {}", table.stimuli[a], table.stimuli[b]));
-    let (fit, finding) = (fitted(table), Finding::new("independent-decisions", scope, "Independent decisions", Vec::new()));
+    let names = levels.map(|(component, a, b)| {
+        format!("accuracy on the {component} component of {} and {}", table.stimuli[a], table.stimuli[b])
+    });
+    let (fit, finding) =
+        (fitted(table), Finding::new("independent-decisions", scope, "Independent decisions", Vec::new()));
     let mut finding = assess(finding, table, &fit, names.to_vec(), options, fitted);
     finding.add(json!({"accuracy": fit.values}));
     finding
@@ -104,7 +142,12 @@ fn percepts(table: &Confusion, fit: &Grt) -> Figure {
     let mut series = Vec::new();
     for (index, [a, b, r]) in fit.percepts.into_iter().enumerate() {
         series.push(super::correspondence::ellipse(index, [a, b], [1.0, r, 1.0], 1.0));
-        series.push(Series::new("", Style::Dots, index, [Mark { label: table.stimuli[index].clone(), ..Mark::at(a, b) }]));
+        series.push(Series::new(
+            "",
+            Style::Dots,
+            index,
+            [Mark { label: table.stimuli[index].clone(), ..Mark::at(a, b) }],
+        ));
     }
     Figure::map("Percepts, at one standard deviation", ["First component".into(), "Second component".into()], series)
 }
@@ -113,19 +156,27 @@ fn percepts(table: &Confusion, fit: &Grt) -> Figure {
 fn recognition_theory(table: &Confusion, scope: &Scope, options: &Options) -> Vec<Finding> {
     let fits = grt::Variant::all().map(|variant| grt::fit(table, variant)).collect_vec();
     let selected = fits.iter().position_min_by(|a, b| a.goodness.aic.total_cmp(&b.goodness.aic));
-    let fitted = |fit: Grt| Fitted { values: fit.percepts.concat(), predicted: fit.predicted, goodness: fit.goodness, warnings: fit.warnings };
+    let fitted = |fit: Grt| Fitted {
+        values: fit.percepts.concat(),
+        predicted: fit.predicted,
+        goodness: fit.goodness,
+        warnings: fit.warnings,
+    };
     let finding = |(index, fit): (usize, &Grt)| {
         let (variant, chosen) = (fit.variant, Some(index) == selected);
-        let separable = [["neither", "second"], ["first", "both"]][usize::from(variant.separable[0])][usize::from(variant.separable[1])];
+        let separable = [["neither", "second"], ["first", "both"]][usize::from(variant.separable[0])]
+            [usize::from(variant.separable[1])];
         let correlation = match variant.correlation {
             Correlation::Zero => "independent",
             Correlation::Common => "one correlation",
             Correlation::Free => "free correlations",
         };
-        let names = table.stimuli.iter().cartesian_product(["first mean", "second mean", "correlation"]).filter(|_| chosen);
+        let names =
+            table.stimuli.iter().cartesian_product(["first mean", "second mean", "correlation"]).filter(|_| chosen);
         let finding = Finding::new("grt", scope, format!("GRT: {separable} separable, {correlation}"), Vec::new());
         let names = names.map(|(name, what)| format!("{what} of {name}")).collect();
-        let mut finding = assess(finding, table, &fitted(fit.clone()), names, options, |table| fitted(fit.refit(table)));
+        let mut finding =
+            assess(finding, table, &fitted(fit.clone()), names, options, |table| fitted(fit.refit(table)));
         finding.add(json!({"separable_a": variant.separable[0], "separable_b": variant.separable[1], "rho": variant.correlation, "percepts": fit.percepts, "selected": chosen}));
         finding.figures.extend(chosen.then(|| percepts(table, fit)));
         finding.only_numbers = !chosen && options.model.is_none();
@@ -152,10 +203,18 @@ fn comparison(findings: &[Finding], scope: &Scope) -> Option<Finding> {
         [format!("{}{doubt}", finding.title), number(finding, "df").to_string()].into_iter().chain(figures).collect()
     };
     let ranked = findings.iter().sorted_by(|a, b| number(a, "aic").total_cmp(&number(b, "aic")));
-    let mut finding = Finding { headline: true, ..Finding::new("comparison", scope, "Models compared", by_aic.warnings.clone()) };
-    finding.sentence = format!("The best model by AIC is \u{201c}{}\u{201d}, and by BIC \u{201c}{}\u{201d}.", by_aic.title, by_bic.title);
+    let mut finding =
+        Finding { headline: true, ..Finding::new("comparison", scope, "Models compared", by_aic.warnings.clone()) };
+    finding.sentence = format!(
+        "The best model by AIC is \u{201c}{}\u{201d}, and by BIC \u{201c}{}\u{201d}.",
+        by_aic.title, by_bic.title
+    );
     finding.add(json!({"best_by_aic": by_aic.title, "best_by_bic": by_bic.title}));
-    finding.listings.push(Listing::new("Lower is better; * marks a fit with warnings", ["Model", "df", "G2", "Chi-square", "AIC", "BIC"], ranked.map(row)));
+    finding.listings.push(Listing::new(
+        "Lower is better; * marks a fit with warnings",
+        ["Model", "df", "G2", "Chi-square", "AIC", "BIC"],
+        ranked.map(row),
+    ));
     Some(finding)
 }
 
@@ -164,7 +223,10 @@ pub fn analyse(table: &Confusion, scope: &Scope, options: &Options) -> Vec<Findi
     let mut findings = Vec::new();
     findings.extend(options.wants(ModelName::Choice).then(|| similarity_choice(table, scope, options)));
     findings.extend(options.wants(ModelName::AllOrNone).then(|| recognition_or_guess(table, scope, options)));
-    findings.extend((two_by_two && options.wants(ModelName::IndependentDecisions)).then(|| independent_decisions(table, scope, options)));
+    findings.extend(
+        (two_by_two && options.wants(ModelName::IndependentDecisions))
+            .then(|| independent_decisions(table, scope, options)),
+    );
     if two_by_two && options.wants(ModelName::Grt) {
         findings.extend(recognition_theory(table, scope, options));
     }

@@ -21,10 +21,26 @@ pub struct Cell<'a> {
 /// Conditions whose derived values differ are kept apart.
 pub fn cells<'a>(unit: &Unit<'a>) -> IndexMap<String, Cell<'a>> {
     let mut cells: IndexMap<String, Cell> = IndexMap::new();
-    for answer in unit.answers.iter().filter(|answer| answer.trial.responses.first().is_some_and(|first| std::ptr::eq(first, answer.given))) {
-        let (trial, Some(outcome @ (Outcome::Setting(_) | Outcome::Censored))) = (answer.trial, answer.trial.outcome) else { continue };
-        let derived = unit.design.derived.iter().filter_map(|name| Some(format!("{name} {}", short(trial.setup.factors.get(name)?.quantity()?.value)))).join(", ");
-        let cell = cells.entry(joined([&trial.block, &label(&trial.condition), &derived])).or_insert(Cell { example: *answer, settings: Vec::new(), censored: 0 });
+    for answer in unit
+        .answers
+        .iter()
+        .filter(|answer| answer.trial.responses.first().is_some_and(|first| std::ptr::eq(first, answer.given)))
+    {
+        let (trial, Some(outcome @ (Outcome::Setting(_) | Outcome::Censored))) = (answer.trial, answer.trial.outcome)
+        else {
+            continue;
+        };
+        let derived = unit
+            .design
+            .derived
+            .iter()
+            .filter_map(|name| Some(format!("{name} {}", short(trial.setup.factors.get(name)?.quantity()?.value))))
+            .join(", ");
+        let cell = cells.entry(joined([&trial.block, &label(&trial.condition), &derived])).or_insert(Cell {
+            example: *answer,
+            settings: Vec::new(),
+            censored: 0,
+        });
         match outcome {
             Outcome::Setting(level) => cell.settings.push(level),
             _ => cell.censored += 1,
@@ -32,7 +48,9 @@ pub fn cells<'a>(unit: &Unit<'a>) -> IndexMap<String, Cell<'a>> {
     }
     let blocks = cells.values().map(|cell| &cell.example.trial.block).unique().collect_vec();
     let place = |cell: &Cell| blocks.iter().position(|block| **block == cell.example.trial.block);
-    cells.sort_by(|_, a, _, b| place(a).cmp(&place(b)).then_with(|| in_order(&a.example.trial.condition, &b.example.trial.condition)));
+    cells.sort_by(|_, a, _, b| {
+        place(a).cmp(&place(b)).then_with(|| in_order(&a.example.trial.condition, &b.example.trial.condition))
+    });
     cells
 }
 
@@ -48,14 +66,30 @@ fn thresholds(unit: &Unit, cells: &IndexMap<String, Cell>) -> Finding {
     finding.estimates = cells.iter().map(|(name, cell)| (name.clone(), threshold(&cell.settings))).collect();
     finding.sentence = format!("The threshold for {} is {}.", finding.estimates[0].0, shown(&finding.estimates[0].1));
     finding.add(json!({"conditions": cells.keys().collect_vec(), "thresholds": finding.estimates.iter().map(|(_, each)| each.value).collect_vec()}));
-    let rows = cells.values().zip(&finding.estimates).map(|(cell, (name, each))| vec![name.clone(), shown(each), cell.settings.len().to_string(), cell.censored.to_string()]);
-    finding.listings.push(Listing::new("Mean settings", ["Condition", "Threshold (95% interval)", "Measurements", "Censored"], rows));
+    let rows = cells.values().zip(&finding.estimates).map(|(cell, (name, each))| {
+        vec![name.clone(), shown(each), cell.settings.len().to_string(), cell.censored.to_string()]
+    });
+    finding.listings.push(Listing::new(
+        "Mean settings",
+        ["Condition", "Threshold (95% interval)", "Measurements", "Censored"],
+        rows,
+    ));
     let censored: usize = cells.values().map(|cell| cell.censored).sum();
-    finding.warnings.extend((censored > 0).then(|| format!("Censored measurements: {censored}. They are left out, which can bias a threshold near a bound.")));
-    finding.warnings.extend(cells.values().any(|cell| cell.settings.len() < 3).then(|| "A condition has too few measurements to trust: under 3.".into()));
+    finding.warnings.extend((censored > 0).then(|| {
+        format!("Censored measurements: {censored}. They are left out, which can bias a threshold near a bound.")
+    }));
+    finding.warnings.extend(
+        cells
+            .values()
+            .any(|cell| cell.settings.len() < 3)
+            .then(|| "A condition has too few measurements to trust: under 3.".into()),
+    );
     for block in cells.values().collect_vec().chunk_by(|a, b| a.example.trial.block == b.example.trial.block) {
-        let points: Vec<(Bindings, Estimate)> = block.iter().map(|cell| (cell.example.trial.condition.clone(), threshold(&cell.settings))).collect();
-        finding.figures.extend(against_factor(&points, &block[0].example).map(|figure| figure.retitled(&block[0].example.trial.block)));
+        let points: Vec<(Bindings, Estimate)> =
+            block.iter().map(|cell| (cell.example.trial.condition.clone(), threshold(&cell.settings))).collect();
+        finding.figures.extend(
+            against_factor(&points, &block[0].example).map(|figure| figure.retitled(&block[0].example.trial.block)),
+        );
     }
     finding
 }
@@ -64,13 +98,28 @@ fn thresholds(unit: &Unit, cells: &IndexMap<String, Cell>) -> Finding {
 fn change([before, after]: [&(&Unit, IndexMap<String, Cell>); 2], options: &Options) -> Option<Finding> {
     let pairs = before.1.iter().filter_map(|(name, cell)| Some([&cell.settings, &after.1.get(name)?.settings]));
     let pairs = pairs.filter(|pair| pair.iter().all(|settings| mean(settings) > 0.0)).collect_vec();
-    let ratio = |summary: &mut dyn FnMut(&[f64]) -> f64| vec![mean(&pairs.iter().map(|[first, last]| (summary(last) / summary(first)).ln()).collect_vec()).exp()];
-    let ratio = options.bootstrap().estimates(&ratio(&mut mean), |draws| ratio(&mut |settings| mean(&resample(settings, draws))))[0];
+    let ratio = |summary: &mut dyn FnMut(&[f64]) -> f64| {
+        vec![mean(&pairs.iter().map(|[first, last]| (summary(last) / summary(first)).ln()).collect_vec()).exp()]
+    };
+    let ratio = options
+        .bootstrap()
+        .estimates(&ratio(&mut mean), |draws| ratio(&mut |settings| mean(&resample(settings, draws))))[0];
     let (first, last) = (&before.0.scope.condition, &after.0.scope.condition);
     let scope = Scope { condition: format!("{last} against {first}"), ..before.0.scope.clone() };
-    let mut finding = Finding { headline: true, ..Finding::new("threshold-change", &scope, "Change in thresholds", Vec::new()) };
-    let verdict = if ratio.high < 1.0 { "fell" } else if ratio.low > 1.0 { "rose" } else { "did not change reliably" };
-    finding.sentence = format!("From {first} to {last} thresholds {verdict}: their ratio is {} over {} conditions.", shown(&ratio), pairs.len());
+    let mut finding =
+        Finding { headline: true, ..Finding::new("threshold-change", &scope, "Change in thresholds", Vec::new()) };
+    let verdict = if ratio.high < 1.0 {
+        "fell"
+    } else if ratio.low > 1.0 {
+        "rose"
+    } else {
+        "did not change reliably"
+    };
+    finding.sentence = format!(
+        "From {first} to {last} thresholds {verdict}: their ratio is {} over {} conditions.",
+        shown(&ratio),
+        pairs.len()
+    );
     finding.add(json!({"ratio": ratio.value}));
     finding.estimates.push(("ratio".into(), ratio));
     (!pairs.is_empty()).then_some(finding)

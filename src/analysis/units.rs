@@ -75,12 +75,21 @@ pub fn groups<'a>(sessions: &'a [Session], options: &Options) -> (Vec<Group<'a>>
 
 fn units<'a>(group: &Group<'a>, options: &Options) -> Vec<Unit<'a>> {
     let mut units: IndexMap<(&String, String), Unit> = IndexMap::new();
-    for (session, (seat, observer)) in group.sessions.iter().flat_map(|session| std::iter::repeat(*session).zip(session.header.observers.iter().enumerate())) {
+    for (session, (seat, observer)) in group
+        .sessions
+        .iter()
+        .flat_map(|session| std::iter::repeat(*session).zip(session.header.observers.iter().enumerate()))
+    {
         let header = &session.header;
         let part = header.study.as_ref().map_or("", |study| &study.part);
         let condition = joined([part, if options.by_session { &header.name } else { "" }]);
         let scope = Scope { experiment: group.name.clone(), observer: observer.clone(), condition: condition.clone() };
-        let unit = units.entry((observer, condition)).or_insert(Unit { scope, design: &header.design, sessions: Vec::new(), answers: Vec::new() });
+        let unit = units.entry((observer, condition)).or_insert(Unit {
+            scope,
+            design: &header.design,
+            sessions: Vec::new(),
+            answers: Vec::new(),
+        });
         let index = unit.sessions.len();
         unit.sessions.push(session);
         for (_, trial) in session.trials.iter().filter(|(_, trial)| trial.status == Status::Valid && !trial.practice) {
@@ -88,7 +97,11 @@ fn units<'a>(group: &Group<'a>, options: &Options) -> Vec<Unit<'a>> {
             unit.answers.extend(own.map(|given| Answer { session: index, trial, given }));
         }
     }
-    units.into_values().filter(|unit| !unit.answers.is_empty()).sorted_by(|a, b| a.scope.observer.cmp(&b.scope.observer)).collect()
+    units
+        .into_values()
+        .filter(|unit| !unit.answers.is_empty())
+        .sorted_by(|a, b| a.scope.observer.cmp(&b.scope.observer))
+        .collect()
 }
 
 pub fn label(factors: &Bindings) -> String {
@@ -97,7 +110,10 @@ pub fn label(factors: &Bindings) -> String {
 
 /// Splits answers by the factors that differ among conditions or among blocks. The level is no condition,
 /// and neither is a factor that `category` decides, as the right answer decides which interval is blank.
-pub fn by_condition<'a>(answers: &[Answer<'a>], category: impl Fn(&Answer<'a>) -> &'a str) -> Vec<(Bindings, Vec<Answer<'a>>)> {
+pub fn by_condition<'a>(
+    answers: &[Answer<'a>],
+    category: impl Fn(&Answer<'a>) -> &'a str,
+) -> Vec<(Bindings, Vec<Answer<'a>>)> {
     let (mut firsts, mut unsteady) = (HashMap::new(), HashSet::new());
     for trial in answers.iter().map(|answer| answer.trial) {
         let first: &TrialRecord = firsts.entry(&trial.block).or_insert(trial);
@@ -106,28 +122,45 @@ pub fn by_condition<'a>(answers: &[Answer<'a>], category: impl Fn(&Answer<'a>) -
     }
     let factors = |trial: &'a TrialRecord| {
         let kept = trial.setup.factors.iter().filter(|(name, _)| {
-            trial.axis.as_ref() != Some(name) && (trial.condition.contains_key(*name) || !unsteady.contains(&(&trial.block, *name)))
+            trial.axis.as_ref() != Some(name)
+                && (trial.condition.contains_key(*name) || !unsteady.contains(&(&trial.block, *name)))
         });
-        kept.map(|(name, value)| (name.as_str(), value.text())).chain([("trial", trial.setup.template.as_str())]).collect::<IndexMap<_, _>>()
+        kept.map(|(name, value)| (name.as_str(), value.text()))
+            .chain([("trial", trial.setup.template.as_str())])
+            .collect::<IndexMap<_, _>>()
     };
     let described = answers.iter().map(|answer| factors(answer.trial)).collect_vec();
     let decided = |name: &&str| {
         let mut seen = HashMap::new();
-        answers.iter().zip(&described).all(|(answer, own)| *seen.entry(category(answer)).or_insert(own.get(name)) == own.get(name))
+        answers
+            .iter()
+            .zip(&described)
+            .all(|(answer, own)| *seen.entry(category(answer)).or_insert(own.get(name)) == own.get(name))
     };
     let free = described.iter().flat_map(IndexMap::keys).unique().filter(|name| !decided(name)).collect_vec();
     let mut conditions: IndexMap<Vec<(&str, &str)>, Vec<Answer>> = IndexMap::new();
     for (answer, own) in answers.iter().zip(&described) {
-        conditions.entry(free.iter().filter_map(|name| Some((**name, *own.get(*name)?))).collect()).or_default().push(*answer);
+        conditions
+            .entry(free.iter().filter_map(|name| Some((**name, *own.get(*name)?))).collect())
+            .or_default()
+            .push(*answer);
     }
-    let bindings = |key: Vec<(&str, &str)>| key.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
-    conditions.into_iter().map(|(key, answers)| (bindings(key), answers)).sorted_by(|a, b| in_order(&a.0, &b.0)).collect()
+    let bindings =
+        |key: Vec<(&str, &str)>| key.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+    conditions
+        .into_iter()
+        .map(|(key, answers)| (bindings(key), answers))
+        .sorted_by(|a, b| in_order(&a.0, &b.0))
+        .collect()
 }
 
 /// Numbers by size, and names by their spelling.
 pub fn in_order(a: &Bindings, b: &Bindings) -> std::cmp::Ordering {
     let key = |factors: &Bindings| {
-        factors.values().map(|value| (value.quantity().map_or(0.0, |quantity| quantity.value), value.text().to_owned())).collect_vec()
+        factors
+            .values()
+            .map(|value| (value.quantity().map_or(0.0, |quantity| quantity.value), value.text().to_owned()))
+            .collect_vec()
     };
     key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal)
 }

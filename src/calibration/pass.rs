@@ -37,7 +37,8 @@ impl Pass {
         // With no darker reading yet, a very steep power law stands in for one.
         let (low, high) = (beside(true).unwrap_or(0.0).max(0.5 * white * level.powi(4)), beside(false)?);
         let plausible = 0.93 * low - 0.002 * white..=1.07 * high + 0.002 * white;
-        (!plausible.contains(&luminance)).then(|| format!("Between {} and {} was expected.", rounded(low), rounded(high)))
+        (!plausible.contains(&luminance))
+            .then(|| format!("Between {} and {} was expected.", rounded(low), rounded(high)))
     }
 
     /// The next level, from 0 to 1.

@@ -24,7 +24,8 @@ struct Planned {
 
 impl Planned {
     fn read(&self, registry: Registry) -> Result<(Arc<Plan>, Calibration)> {
-        let (protocol, (calibration, hertz)) = (Experiment::read(&self.protocol, registry)?.only_protocol()?, self.display.read()?);
+        let (protocol, (calibration, hertz)) =
+            (Experiment::read(&self.protocol, registry)?.only_protocol()?, self.display.read()?);
         Ok((Plan::new(&protocol, Rig::new(&calibration, hertz), 0)?.into(), calibration))
     }
 }
@@ -38,7 +39,10 @@ pub struct Schema {
 
 impl Schema {
     fn text(&self) -> String {
-        format!("{:#}\n", if self.study { schemars::schema_for!(StudySpec) } else { schemars::schema_for!(Spec) }.as_value())
+        format!(
+            "{:#}\n",
+            if self.study { schemars::schema_for!(StudySpec) } else { schemars::schema_for!(Spec) }.as_value()
+        )
     }
 
     pub fn run(self) -> Result<()> {
@@ -61,18 +65,25 @@ impl New {
             let about = |name| text(name).lines().next().unwrap_or("").trim_start_matches("// ").to_owned();
             return print(builtin::templates().map(|name| format!("{name:28}{}", about(name))).join("\n"));
         };
-        if !builtin::templates().contains(&name) {
+        if builtin::templates().all(|known| known != name) {
             return Err(Fault::unknown("template", name, builtin::templates()).into());
         }
         let (path, template) = (self.file.unwrap_or_else(|| format!("{name}.json").into()), text(name));
         let schema = Schema { study: Source::parse(name, template.as_bytes())?.json.get("study").is_some() };
         let schema_file = if schema.study { "fechner-study.schema.json" } else { "fechner.schema.json" };
-        files::create(&path, template.replacen("{\n", &format!("{{\n  \"$schema\": \"{schema_file}\",\n"), 1).as_bytes())?;
+        files::create(
+            &path,
+            template.replacen("{\n", &format!("{{\n  \"$schema\": \"{schema_file}\",\n"), 1).as_bytes(),
+        )?;
         let schema = schema.text();
-        for (name, bytes) in builtin::companions(template.as_bytes()).into_iter().chain([(schema_file, schema.as_bytes())]) {
+        for (name, bytes) in
+            builtin::companions(template.as_bytes()).into_iter().chain([(schema_file, schema.as_bytes())])
+        {
             let beside = path.with_file_name(name);
             match files::read(&beside) {
-                Ok(there) if there != bytes => eprintln!("note: {} is already there, and is used as it is", beside.display()),
+                Ok(there) if there != bytes => {
+                    eprintln!("note: {} is already there, and is used as it is", beside.display())
+                }
                 Ok(_) => {}
                 Err(_) => files::create(&beside, bytes)?,
             }
@@ -89,11 +100,22 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, hertz)) = (Experiment::read(&self.planned.protocol, registry)?, self.planned.display.read()?);
+        let (experiment, (calibration, hertz)) =
+            (Experiment::read(&self.planned.protocol, registry)?, self.planned.display.read()?);
         let protocols = experiment.protocols.iter().unique_by(|protocol| &protocol.source.file);
-        let plans: Vec<Plan> = protocols.map(|protocol| Plan::new(protocol, Rig::new(&calibration, hertz), 0)).try_collect()?;
+        let plans: Vec<Plan> =
+            protocols.map(|protocol| Plan::new(protocol, Rig::new(&calibration, hertz), 0)).try_collect()?;
         let parts = experiment.study.iter().flat_map(|study| &study.parts);
-        let parts = parts.map(|part| format!("Part {}: {} of {}\n", part.name, counted(part.sessions.unwrap_or(1) as usize, "session"), part.protocol)).join("");
+        let parts = parts
+            .map(|part| {
+                format!(
+                    "Part {}: {} of {}\n",
+                    part.name,
+                    counted(part.sessions.unwrap_or(1) as usize, "session"),
+                    part.protocol
+                )
+            })
+            .join("");
         print(parts + &plans.iter().map(Plan::describe).join("\n\n"))
     }
 }
@@ -110,7 +132,12 @@ pub struct Preview {
 impl Preview {
     pub fn run(self, registry: Registry) -> Result<()> {
         let Some(out) = &self.out else {
-            return preview::show(&self.planned.protocol, registry, &self.planned.display.calibration.or_nominal()?, Settings::read()?.monitor.as_deref());
+            return preview::show(
+                &self.planned.protocol,
+                registry,
+                &self.planned.display.calibration.or_nominal()?,
+                Settings::read()?.monitor.as_deref(),
+            );
         };
         let (plan, calibration) = self.planned.read(registry)?;
         let mut entries = pictures::showable(&plan);
@@ -133,9 +160,16 @@ impl Sheet {
     pub fn run(self, registry: Registry) -> Result<()> {
         let (plan, calibration) = self.planned.read(registry)?;
         if plan.protocol.spec.sheet.is_none() {
-            return Err(Error::input(format!("{} has no sheet", plan.protocol.source.file), "add \"sheet\": {\"stimuli\": [...]}, or use `preview --out`"));
+            return Err(Error::input(
+                format!("{} has no sheet", plan.protocol.source.file),
+                "add \"sheet\": {\"stimuli\": [...]}, or use `preview --out`",
+            ));
         }
-        pictures::write_for_viewing(&Composer::plain(plan.clone(), 0).sheet(plan.protocol.title()), &calibration, &self.out)
+        pictures::write_for_viewing(
+            &Composer::plain(plan.clone(), 0).sheet(plan.protocol.title()),
+            &calibration,
+            &self.out,
+        )
     }
 }
 
@@ -167,6 +201,10 @@ fn finite(text: &str) -> std::result::Result<f64, &'static str> {
 impl Render {
     pub fn run(self, registry: Registry) -> Result<()> {
         let (plan, calibration) = self.planned.read(registry)?;
-        pictures::write(&pictures::stimulus(&plan, &self.stimulus, self.contrast, self.seed, self.frame)?, &calibration, &self.out)
+        pictures::write(
+            &pictures::stimulus(&plan, &self.stimulus, self.contrast, self.seed, self.frame)?,
+            &calibration,
+            &self.out,
+        )
     }
 }

@@ -12,11 +12,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 fn centimetres(text: &str) -> std::result::Result<f64, String> {
-    Dimension::Length.parse(text).map(|length| length.centimetres()).map_err(|fault| format!("{}; {}", fault.cause, fault.remedy))
+    Dimension::Length
+        .parse(text)
+        .map(|length| length.centimetres())
+        .map_err(|fault| format!("{}; {}", fault.cause, fault.remedy))
 }
 
 fn resolution(text: &str) -> std::result::Result<[u32; 2], &'static str> {
-    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));
+    let sides = text
+        .split_once(['x', 'X'])
+        .and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));
     sides.ok_or("write it as 1920x1080")
 }
 
@@ -83,7 +88,13 @@ fn publish(calibration: &Calibration, path: &Path) -> Result<()> {
     files::replace(path, &serde_json::to_vec_pretty(calibration).map_err(|error| Error::unwritable(path, error))?)?;
     let (analysis, page) = (analysis::calibration::analyse(calibration), beside(path, "-report.html"));
     reports::write_page(&analysis, &page)?;
-    print(format!("{}\n  From: {}\nSaved {} and its page, {}", report::summary(&analysis), calibration.origin, path.display(), page.display()))?;
+    print(format!(
+        "{}\n  From: {}\nSaved {} and its page, {}",
+        report::summary(&analysis),
+        calibration.origin,
+        path.display(),
+        page.display()
+    ))?;
     match calibration.proofs.last() {
         Some(proof) if !proof.passed() => Err(Error::failure(
             "the display failed its proof, so sessions will refuse this calibration",
@@ -97,21 +108,37 @@ impl Calibrate {
     fn imported(&self, table: &Path, geometry: Geometry) -> Result<Calibration> {
         let file = table.display().to_string();
         let (readings, origin) = import::readings(&file, &files::read(table)?, &self.choices)?;
-        let curve = Curve::fit(&readings).map_err(|fault| Error::input(format!("{file}: {}", fault.cause), fault.remedy))?;
+        let curve =
+            Curve::fit(&readings).map_err(|fault| Error::input(format!("{file}: {}", fault.cause), fault.remedy))?;
         let calibration = Calibration::from_curve(&curve, readings, geometry, 8, Source::Table, origin);
-        calibration.validate().map_err(|cause| Error::input(format!("{file}: {cause}"), "check its columns, and --level-scale"))?;
+        calibration
+            .validate()
+            .map_err(|cause| Error::input(format!("{file}: {cause}"), "check its columns, and --level-scale"))?;
         Ok(calibration)
     }
 
     pub fn run(self) -> Result<()> {
         files::refuse_existing(&self.out)?;
-        let geometry = Geometry { width_cm: self.width, distance_cm: self.distance, resolution: self.resolution.unwrap_or([1920, 1080]) };
+        let geometry = Geometry {
+            width_cm: self.width,
+            distance_cm: self.distance,
+            resolution: self.resolution.unwrap_or([1920, 1080]),
+        };
         if !geometry.is_plausible() {
-            return Err(Error::input("no display has that width, distance and resolution", "give 1 cm to 20 m, 1 cm to 50 m, and 64 to 8192 pixels a side"));
+            return Err(Error::input(
+                "no display has that width, distance and resolution",
+                "give 1 cm to 20 m, 1 cm to 50 m, and 64 to 8192 pixels a side",
+            ));
         }
         let (mut settings, saved) = (Settings::read()?, beside(&self.out, "-readings.csv"));
         let monitor = self.monitor.as_deref().or(settings.monitor.as_deref());
-        let display = Display { monitor, width_cm: self.width, distance_cm: self.distance, resolution: self.resolution, bits: if self.ten_bit { 10 } else { 8 } };
+        let display = Display {
+            monitor,
+            width_cm: self.width,
+            distance_cm: self.distance,
+            resolution: self.resolution,
+            bits: if self.ten_bit { 10 } else { 8 },
+        };
         let calibration = match (&self.from, self.photometer) {
             (Some(table), _) => self.imported(table, geometry)?,
             (_, Some(model)) => calibrate::pass(&display, &self.instrument.measuring(model), self.every_code, &saved)?,
@@ -143,7 +170,11 @@ pub struct Verify {
 impl Verify {
     pub fn run(self) -> Result<()> {
         let mut calibration = files::calibration(&self.calibration)?;
-        let proof = calibrate::verify(&calibration, Settings::read()?.monitor.as_deref(), &self.instrument.measuring(self.photometer))?;
+        let proof = calibrate::verify(
+            &calibration,
+            Settings::read()?.monitor.as_deref(),
+            &self.instrument.measuring(self.photometer),
+        )?;
         calibration.proofs.push(proof);
         publish(&calibration, &self.calibration)
     }

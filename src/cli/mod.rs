@@ -68,7 +68,10 @@ struct CalibrationOption {
 
 impl CalibrationOption {
     fn read(&self) -> Result<Option<Calibration>> {
-        let path = self.calibration.clone().map_or_else(|| Settings::read().map(|settings| settings.calibration), |path| Ok(Some(path)))?;
+        let path = self
+            .calibration
+            .clone()
+            .map_or_else(|| Settings::read().map(|settings| settings.calibration), |path| Ok(Some(path)))?;
         path.as_deref().map(files::calibration).transpose()
     }
 
@@ -92,7 +95,11 @@ struct DisplayOptions {
 impl DisplayOptions {
     fn read(&self) -> Result<(Calibration, f64)> {
         let calibration = self.calibration.or_nominal()?;
-        let measured = calibration.identity.as_ref().and_then(|identity| identity.refresh_hz).filter(|hertz| (20.0..=1000.0).contains(hertz));
+        let measured = calibration
+            .identity
+            .as_ref()
+            .and_then(|identity| identity.refresh_hz)
+            .filter(|hertz| (20.0..=1000.0).contains(hertz));
         Ok((calibration, self.refresh.map(f64::from).or(measured).unwrap_or(60.0)))
     }
 }
@@ -100,7 +107,9 @@ impl DisplayOptions {
 /// A reader that has stopped reading, as `head` does, is no failure.
 fn written(result: std::io::Result<()>) -> Result<()> {
     match result {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::unwritable("standard output".as_ref(), error)),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::unwritable("standard output".as_ref(), error))
+        }
         _ => Ok(()),
     }
 }

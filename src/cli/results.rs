@@ -16,13 +16,17 @@ use std::path::{Path, PathBuf};
 fn sessions_at(path: &Path) -> Result<Vec<Session>> {
     std::fs::metadata(path).map_err(|error| Error::unreadable(path, error))?;
     match session_folders(path).as_slice() {
-        [] => Err(Error::input(format!("there is no session at or under {}", path.display()), format!("give a folder that holds a {JOURNAL}, or one above it"))),
+        [] => Err(Error::input(
+            format!("there is no session at or under {}", path.display()),
+            format!("give a folder that holds a {JOURNAL}, or one above it"),
+        )),
         folders => folders.par_iter().map(|folder| read_session(folder)).collect(),
     }
 }
 
 fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
-    let style = ProgressStyle::with_template("Fitting {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    let style =
+        ProgressStyle::with_template("Fitting {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
     let bar = ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
     analysis::analyse(inputs, options, &|jobs| {
         bar.set_length(jobs as u64);
@@ -61,7 +65,9 @@ impl Fit {
         for path in &self.paths {
             match path.is_dir() || path.ends_with(JOURNAL) {
                 true => inputs.sessions.extend(sessions_at(path)?),
-                false => inputs.tables.push((path.file_stem().unwrap_or_default().to_string_lossy().into(), tables::read(path)?)),
+                false => inputs
+                    .tables
+                    .push((path.file_stem().unwrap_or_default().to_string_lossy().into(), tables::read(path)?)),
             }
         }
         let analysis = analyse(&inputs, &self.options)?;
@@ -97,11 +103,17 @@ pub struct Export {
 impl Export {
     pub fn run(self) -> Result<()> {
         let found = self.paths.iter().map(|path| sessions_at(path)).collect::<Result<Vec<_>>>()?;
-        let sessions: Vec<Session> = itertools::Itertools::unique_by(found.into_iter().flatten(), Session::identity).collect();
-        sessions.iter().flat_map(|session| &session.damage).for_each(|damage| eprintln!("warning: {damage}; the intact trials are exported"));
+        let sessions: Vec<Session> =
+            itertools::Itertools::unique_by(found.into_iter().flatten(), Session::identity).collect();
+        sessions
+            .iter()
+            .flat_map(|session| &session.damage)
+            .for_each(|damage| eprintln!("warning: {damage}; the intact trials are exported"));
         match (self.format, &self.out) {
             (Format::Csv, None) => written(export::csv(&sessions, std::io::stdout().lock())),
-            (_, None) => Err(Error::input("this format cannot go to standard output", "name a place for it with --out")),
+            (_, None) => {
+                Err(Error::input("this format cannot go to standard output", "name a place for it with --out"))
+            }
             (Format::Csv, Some(path)) => {
                 let mut bytes = Vec::new();
                 written(export::csv(&sessions, &mut bytes)).and_then(|()| files::create(path, &bytes))
@@ -131,6 +143,10 @@ pub struct Replay {
 impl Replay {
     pub fn run(self, registry: Registry) -> Result<()> {
         let session = read_session(&self.session)?;
-        pictures::write(&pictures::replay(&session, self.trial, self.frame, registry)?, &session.header.calibration, &self.out)
+        pictures::write(
+            &pictures::replay(&session, self.trial, self.frame, registry)?,
+            &session.header.calibration,
+            &self.out,
+        )
     }
 }

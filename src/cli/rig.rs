@@ -21,13 +21,26 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self) -> Result<()> {
-        let checks = doctor::examine(self.calibration.read()?.as_ref(), &Settings::read()?, self.wait.min(Duration::from_secs(600)));
+        let checks = doctor::examine(
+            self.calibration.read()?.as_ref(),
+            &Settings::read()?,
+            self.wait.min(Duration::from_secs(600)),
+        );
         let line = |check: &Check| {
-            let remedy = if check.verdict == Verdict::Good { String::new() } else { format!("\n{:24}Remedy: {}", "", check.remedy) };
+            let remedy = if check.verdict == Verdict::Good {
+                String::new()
+            } else {
+                format!("\n{:24}Remedy: {}", "", check.remedy)
+            };
             format!("{:6}{:18}{}{remedy}", ["ok", "check", "FAIL"][check.verdict as usize], check.name, check.finding)
         };
         print(checks.iter().map(line).join("\n"))?;
-        match checks.iter().filter(|check| check.verdict == Verdict::Bad).map(|check| check.name.to_lowercase()).join(", ") {
+        match checks
+            .iter()
+            .filter(|check| check.verdict == Verdict::Bad)
+            .map(|check| check.name.to_lowercase())
+            .join(", ")
+        {
             failed if failed.is_empty() => Ok(()),
             failed => Err(Error::failure(format!("this rig failed on: {failed}"), "each remedy is given above")),
         }
@@ -87,7 +100,10 @@ impl Bind {
         let learnt = bindings::learn(settings.monitor.as_deref(), seat, &self.buttons)?;
         let listed = learnt.iter().map(|(control, button)| format!("{control} = {button}")).join("\n");
         // A key belongs to one seat, but each seat's gamepad has the same codes.
-        settings.seats.iter_mut().for_each(|other| other.retain(|control, _| control.starts_with("pad ") || !learnt.contains_key(control)));
+        settings
+            .seats
+            .iter_mut()
+            .for_each(|other| other.retain(|control, _| control.starts_with("pad ") || !learnt.contains_key(control)));
         settings.seats.resize(settings.seats.len().max(seat), Default::default());
         settings.seats[seat - 1] = learnt;
         settings.save()?;

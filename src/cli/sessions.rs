@@ -32,14 +32,20 @@ impl Destination {
 
 fn conclude((folder, end): Ending) -> Result<()> {
     let Some(end) = end else {
-        return print(format!("Stopped, with every finished trial saved. To go on: fechner resume {}", folder.display()));
+        return print(format!(
+            "Stopped, with every finished trial saved. To go on: fechner resume {}",
+            folder.display()
+        ));
     };
     results::report_session(&folder)?;
     end.halted.map_or(Ok(()), |cause| Err(halted(&folder, &cause)))
 }
 
 fn halted(folder: &Path, cause: &str) -> Error {
-    Error::failure(format!("{} stopped early: {cause}", folder.display()), "its trials are saved; check the observer's task and the protocol's bounds, then run it again")
+    Error::failure(
+        format!("{} stopped early: {cause}", folder.display()),
+        "its trials are saved; check the observer's task and the protocol's bounds, then run it again",
+    )
 }
 
 #[derive(clap::Args)]
@@ -50,7 +56,8 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (data, seed, experiment) = (&self.destination.data, self.destination.seed(), Experiment::built_in("demo", registry)?);
+        let (data, seed, experiment) =
+            (&self.destination.data, self.destination.seed(), Experiment::built_in("demo", registry)?);
         let seat = |observer: &str| History::default().first_seat(&experiment, &[observer.into()], &[]);
         let Ok(desktop) = Desktop::connect() else {
             eprintln!("There is no display, so a simulated observer sits the demo.");
@@ -58,13 +65,24 @@ impl Demo {
             let (folder, _, end) = simulator.session(&seat("model"), seed)?;
             return conclude((folder, Some(end)));
         };
-        conclude(live::run(|| Ok(desktop), NewSession { seat: seat("you"), calibration: None, seed, pilot: true, data }, &Settings::read()?)?)
+        conclude(live::run(
+            || Ok(desktop),
+            NewSession { seat: seat("you"), calibration: None, seed, pilot: true, data },
+            &Settings::read()?,
+        )?)
     }
 }
 
 fn observer_id(text: &str) -> std::result::Result<String, &'static str> {
-    let fits = text.starts_with(char::is_alphanumeric) && text.trim() == text && text.len() <= 64 && !text.contains(char::is_control);
-    if fits { Ok(text.into()) } else { Err("an ID starts with a letter or a digit, ends in no space, and has at most 64 characters") }
+    let fits = text.starts_with(char::is_alphanumeric)
+        && text.trim() == text
+        && text.len() <= 64
+        && !text.contains(char::is_control);
+    if fits {
+        Ok(text.into())
+    } else {
+        Err("an ID starts with a letter or a digit, ends in no space, and has at most 64 characters")
+    }
 }
 
 #[derive(clap::Args)]
@@ -96,29 +114,48 @@ fn wants_to_resume(folder: &Path) -> bool {
 impl Run {
     pub fn run(self, registry: Registry) -> Result<()> {
         if self.observer.len() > MOST_SEATS || !self.observer.iter().all_unique() {
-            return Err(Error::input(format!("one screen seats up to {MOST_SEATS} different observers"), "give each --observer once"));
+            return Err(Error::input(
+                format!("one screen seats up to {MOST_SEATS} different observers"),
+                "give each --observer once",
+            ));
         }
-        let (experiment, calibration, data) = (Experiment::read(&self.protocol, registry)?, self.calibration.read()?, &self.destination.data);
+        let (experiment, calibration, data) =
+            (Experiment::read(&self.protocol, registry)?, self.calibration.read()?, &self.destination.data);
         let unfit = calibration.as_ref().map_or(Some("this rig has none"), Calibration::unfit_for_data);
         if let Some(why) = unfit.filter(|_| !self.pilot) {
-            return Err(Error::input(format!("a session needs a measured calibration, and {why}"), "make one with `fechner calibrate`, or try the protocol out with --pilot"));
+            return Err(Error::input(
+                format!("a session needs a measured calibration, and {why}"),
+                "make one with `fechner calibrate`, or try the protocol out with --pilot",
+            ));
         }
         let history = History::read(data, experiment.name(), self.pilot, false);
         let own: Vec<_> = self.observer.iter().map(|observer| history.of(observer)).try_collect()?;
-        if let Some(last) = own[0].last().filter(|last| last.end.is_none() && last.header.observers == self.observer && wants_to_resume(&last.folder)) {
+        if let Some(last) = own[0].last().filter(|last| {
+            last.end.is_none() && last.header.observers == self.observer && wants_to_resume(&last.folder)
+        }) {
             return Resume { session: last.folder.clone() }.run(registry);
         }
         if !own.iter().map(|sessions| History::sessions_done(sessions)).all_equal() {
-            return Err(Error::input("these observers are at different sessions of the study", "run them apart until they are level"));
+            return Err(Error::input(
+                "these observers are at different sessions of the study",
+                "run them apart until they are level",
+            ));
         }
         let who = self.observer.join(" and ");
         let Some(seat) = history.next_seat(&experiment, &self.observer, &own[0]) else {
-            return print(format!("{who} has finished {}. `fechner fit {}` analyses it.", experiment.name(), data.display()));
+            return print(format!(
+                "{who} has finished {}. `fechner fit {}` analyses it.",
+                experiment.name(),
+                data.display()
+            ));
         };
-        seat.study.iter().for_each(|place| eprintln!("{who}: session {} of {}, {}", place.session, place.of, place.part));
+        seat.study
+            .iter()
+            .for_each(|place| eprintln!("{who}: session {} of {}, {}", place.session, place.of, place.part));
         let seed = session_seed(self.destination.seed(), 0, seat.study.as_ref().map_or(0, |place| place.session - 1));
         let mut settings = Settings::read()?;
-        let ending = live::run(Desktop::connect, NewSession { seat, calibration, seed, pilot: self.pilot, data }, &settings)?;
+        let ending =
+            live::run(Desktop::connect, NewSession { seat, calibration, seed, pilot: self.pilot, data }, &settings)?;
         if let Some(path) = self.calibration.calibration.filter(|_| settings.calibration.is_none() && unfit.is_none()) {
             settings.remember(&path);
         }
@@ -162,8 +199,10 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, refresh_hz)) = (Experiment::read(&self.protocol, registry)?, self.display.read()?);
-        let simulator = Simulator { calibration: &calibration, refresh_hz, data: &self.destination.data, overrides: &self.set };
+        let (experiment, (calibration, refresh_hz)) =
+            (Experiment::read(&self.protocol, registry)?, self.display.read()?);
+        let simulator =
+            Simulator { calibration: &calibration, refresh_hz, data: &self.destination.data, overrides: &self.set };
         simulator.experiment(&experiment, self.observers as usize, self.destination.seed(), |folder, end| {
             print(folder.display().to_string())?;
             end.halted.as_ref().map_or(Ok(()), |cause| Err(halted(folder, cause)))

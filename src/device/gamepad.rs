@@ -10,7 +10,9 @@ use std::time::{Duration, Instant};
 fn usual_meaning(button: gilrs::Button, code: u32) -> Button {
     use gilrs::Button::*;
     // For a pad that gilrs does not know, Linux's codes for the face buttons of gamepads and joysticks.
-    let by_code = [[0x130, 0x120], [0x131, 0x121], [0x134, 0x122], [0x133, 0x123]].iter().position(|codes| codes.contains(&(code & 0xffff)));
+    let by_code = [[0x130, 0x120], [0x131, 0x121], [0x134, 0x122], [0x133, 0x123]]
+        .iter()
+        .position(|codes| codes.contains(&(code & 0xffff)));
     match button {
         South => Button::Face(0),
         East => Button::Face(1),
@@ -37,7 +39,9 @@ pub fn watch(inputs: Sender<Input>) {
             // The kernel's time is better than ours, where it is plausible.
             let age = event.time.elapsed().ok().filter(|age| *age < Duration::from_millis(200)).unwrap_or_default();
             let pad = order.iter().position(|known| *known == Some(event.id));
-            let press = |control, usual| Input::Press(Press { control, usual, pad: pad.or(Some(0)), time: Instant::now() - age });
+            let press = |control, usual| {
+                Input::Press(Press { control, usual, pad: pad.or(Some(0)), time: Instant::now() - age })
+            };
             let input = match event.event {
                 EventType::ButtonPressed(button, code) => {
                     press(format!("pad {:x}", code.into_u32()), Some(usual_meaning(button, code.into_u32())))
@@ -45,7 +49,13 @@ pub fn watch(inputs: Sender<Input>) {
                 EventType::AxisChanged(axis, value, code) => {
                     // A stick must come most of the way back before it can press again.
                     let held: &mut f32 = leaning.entry((event.id, code)).or_default();
-                    let side = if value.abs() > 0.7 { value.signum() } else if value * *held > 0.3 { *held } else { 0.0 };
+                    let side = if value.abs() > 0.7 {
+                        value.signum()
+                    } else if value * *held > 0.3 {
+                        *held
+                    } else {
+                        0.0
+                    };
                     if std::mem::replace(held, side) == side || side == 0.0 {
                         continue;
                     }
@@ -54,7 +64,10 @@ pub fn watch(inputs: Sender<Input>) {
                         Axis::LeftStickY | Axis::DPadY => Some([Button::Down, Button::Up]),
                         _ => None,
                     };
-                    press(format!("pad axis {:x} {side:+}", code.into_u32()), arrows.map(|pair| pair[usize::from(side > 0.0)]))
+                    press(
+                        format!("pad axis {:x} {side:+}", code.into_u32()),
+                        arrows.map(|pair| pair[usize::from(side > 0.0)]),
+                    )
                 }
                 EventType::Connected => {
                     // A pad that returns takes the seat that was left.

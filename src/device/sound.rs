@@ -32,7 +32,8 @@ impl Sound {
     /// Opens the default device, and waits to hear that it runs.
     pub fn open() -> Result<Self, String> {
         let device = cpal::default_host().default_output_device().ok_or("there is no sound device")?;
-        let sound = Self::start(&device, BufferSize::Fixed(512)).or_else(|_| Self::start(&device, BufferSize::Default))?;
+        let sound =
+            Self::start(&device, BufferSize::Fixed(512)).or_else(|_| Self::start(&device, BufferSize::Default))?;
         let opened = Instant::now();
         while sound.latency().is_zero() {
             if opened.elapsed() > Duration::from_secs(3) {
@@ -44,13 +45,17 @@ impl Sound {
     }
 
     fn start(device: &cpal::Device, buffer_size: BufferSize) -> Result<Self, String> {
-        let config = cpal::StreamConfig { buffer_size, ..device.default_output_config().map_err(|error| error.to_string())?.config() };
+        let config = cpal::StreamConfig {
+            buffer_size,
+            ..device.default_output_config().map_err(|error| error.to_string())?.config()
+        };
         let (rate, channels) = (config.sample_rate, usize::from(config.channels));
         let ((voices, cued), (complain, troubles)) = (mpsc::channel::<Voice>(), mpsc::channel());
         let latency_micros = Arc::new(AtomicU64::new(0));
         let (latency, late, mut playing) = (latency_micros.clone(), complain.clone(), Vec::with_capacity(16));
         let fill = move |out: &mut [f32], info: &cpal::OutputCallbackInfo| {
-            let (delay, frames) = (info.timestamp().playback.duration_since(info.timestamp().callback), out.len() / channels);
+            let (delay, frames) =
+                (info.timestamp().playback.duration_since(info.timestamp().callback), out.len() / channels);
             let heard_at = Instant::now() + delay;
             latency.store(delay.as_micros() as u64 + frames as u64 * 1_000_000 / u64::from(rate), Relaxed);
             out.fill(0.0);
@@ -83,7 +88,11 @@ impl Sound {
     /// A tone with raised-cosine ramps, so that it does not click.
     pub fn samples(&self, tone: &Tone) -> Arc<[f32]> {
         let (rate, length) = (f64::from(self.rate), (tone.seconds * f64::from(self.rate)) as usize);
-        let sine = SignalGenerator::new(self.rate.try_into().unwrap_or(std::num::NonZero::<u32>::MIN), tone.hertz as f32, Function::Sine);
+        let sine = SignalGenerator::new(
+            self.rate.try_into().unwrap_or(std::num::NonZero::<u32>::MIN),
+            tone.hertz as f32,
+            Function::Sine,
+        );
         let gain = |index: usize| {
             let ramp = (index.min(length - 1 - index) as f64 / (RAMP_SECONDS * rate)).min(1.0);
             tone.volume * (ramp * std::f64::consts::FRAC_PI_2).sin().powi(2)

@@ -46,7 +46,10 @@ impl Stage {
         let (format, offered) = (Renderer::format(calibration.bits), opened.surface.get_capabilities(&gpu.adapter));
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_DST;
         if !offered.formats.contains(&format) || !offered.usages.contains(usage) {
-            let cause = format!("this display offers no {format:?} surface that Fechner can draw on, only {:?}", offered.formats);
+            let cause = format!(
+                "this display offers no {format:?} surface that Fechner can draw on, only {:?}",
+                offered.formats
+            );
             return Err(Error::failure(cause, "calibrate without --ten-bit, or update the graphics driver"));
         }
         let renderer = Renderer::new(&gpu, format, calibration);
@@ -159,7 +162,9 @@ impl Stage {
     pub fn measure(&mut self, scene: &Scene, frames: usize) -> Result<Refresh> {
         let fit = |times: Vec<f64>, clock| match times.len() > 2 {
             true => Ok(Refresh::fit(&times, clock)),
-            false => Err(Error::failure("no frames reach the screen", "wake the monitor, and switch variable refresh off")),
+            false => {
+                Err(Error::failure("no frames reach the screen", "wake the monitor, and switch variable refresh off"))
+            }
         };
         self.timed(scene, 6, Duration::ZERO);
         self.platform.take_keyboard();
@@ -179,7 +184,10 @@ impl Stage {
         self.beat.period = refresh.hertz.recip();
         let (asked, actual) = (name(&self.opened.monitor), self.opened.window.current_monitor());
         match actual.map(|monitor| name(&monitor)).filter(|actual| *actual != asked) {
-            Some(actual) => Err(Error::failure(format!("the window opened on {actual}, not on {asked}"), "make that monitor the primary one")),
+            Some(actual) => Err(Error::failure(
+                format!("the window opened on {actual}, not on {asked}"),
+                "make that monitor the primary one",
+            )),
             None => Ok(refresh),
         }
     }

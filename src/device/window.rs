@@ -36,18 +36,28 @@ pub(super) fn name(monitor: &MonitorHandle) -> String {
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {
-    Error::failure(format!("no window could be opened: {cause}"), "run this at the rig's own screen; `simulate` needs none")
+    Error::failure(
+        format!("no window could be opened: {cause}"),
+        "run this at the rig's own screen; `simulate` needs none",
+    )
 }
 
 impl Listener<'_> {
     fn open(&self, event_loop: &ActiveEventLoop) -> Result<Opened> {
         let monitors: Vec<String> = event_loop.available_monitors().map(|monitor| name(&monitor)).collect();
         let monitor = match self.monitor {
-            Some(wanted) => event_loop
-                .available_monitors()
-                .find(|monitor| name(monitor) == wanted)
-                .ok_or_else(|| Fault::new(format!("there is no monitor `{wanted}`"), format!("this rig has: {}", monitors.join(", "))))?,
-            None => event_loop.primary_monitor().or(event_loop.available_monitors().next()).ok_or_else(|| failed("there is no monitor"))?,
+            Some(wanted) => {
+                event_loop.available_monitors().find(|monitor| name(monitor) == wanted).ok_or_else(|| {
+                    Fault::new(
+                        format!("there is no monitor `{wanted}`"),
+                        format!("this rig has: {}", monitors.join(", ")),
+                    )
+                })?
+            }
+            None => event_loop
+                .primary_monitor()
+                .or(event_loop.available_monitors().next())
+                .ok_or_else(|| failed("there is no monitor"))?,
         };
         // With no window manager to grant full screen, the size and the place do it.
         let attributes = Window::default_attributes()
@@ -57,7 +67,13 @@ impl Listener<'_> {
             .with_fullscreen(Some(Fullscreen::Borderless(Some(monitor.clone()))));
         let (window, instance) = (Arc::new(event_loop.create_window(attributes).map_err(failed)?), Gpu::instance());
         window.set_cursor_visible(false);
-        Ok(Opened { surface: instance.create_surface(window.clone()).map_err(failed)?, window, instance, monitor, monitors })
+        Ok(Opened {
+            surface: instance.create_surface(window.clone()).map_err(failed)?,
+            window,
+            instance,
+            monitor,
+            monitors,
+        })
     }
 }
 
@@ -84,7 +100,12 @@ impl ApplicationHandler for Listener<'_> {
                 match code {
                     _ if !self.held.insert(code) || is_synthetic || event.repeat => return,
                     KeyCode::Escape => Input::Escape,
-                    _ => Input::Press(Press { control: format!("{code:?}"), usual: usual_meaning(code, &event), pad: None, time }),
+                    _ => Input::Press(Press {
+                        control: format!("{code:?}"),
+                        usual: usual_meaning(code, &event),
+                        pad: None,
+                        time,
+                    }),
                 }
             }
             WindowEvent::Focused(false) => {
@@ -118,7 +139,12 @@ impl Desktop {
     }
 
     /// Opens the window, and runs `body` on the frame thread.
-    pub fn open<T: Send>(self, monitor: Option<&str>, calibration: &Calibration, body: impl FnOnce(&mut Stage) -> Result<T> + Send) -> Result<T> {
+    pub fn open<T: Send>(
+        self,
+        monitor: Option<&str>,
+        calibration: &Calibration,
+        body: impl FnOnce(&mut Stage) -> Result<T> + Send,
+    ) -> Result<T> {
         let ((opened, window), (inputs, received)) = (mpsc::channel(), mpsc::channel());
         let (closer, for_gamepads) = (Closer(self.0.create_proxy()), inputs.clone());
         std::thread::scope(|scope| {

@@ -53,10 +53,16 @@ fn identify(stage: &mut Stage, display: &Display) -> Result<(Lettering, Geometry
     let refresh = stage.measure(&Scene { background: MID_GREY, ..Scene::default() }, 48)?;
     let [width, height] = stage.screen;
     if display.resolution.is_some_and(|asked| asked != stage.screen) {
-        return Err(Error::input(format!("the screen is {width} x {height}, not the --resolution given"), "leave that option out, or change the mode"));
+        return Err(Error::input(
+            format!("the screen is {width} x {height}, not the --resolution given"),
+            "leave that option out, or change the mode",
+        ));
     }
     if display.monitor.is_none() && stage.monitors().len() > 1 {
-        return Err(Error::input("there are several monitors", format!("choose one with --monitor: {}", stage.monitors().join(", "))));
+        return Err(Error::input(
+            "there are several monitors",
+            format!("choose one with --monitor: {}", stage.monitors().join(", ")),
+        ));
     }
     let geometry = Geometry { width_cm: display.width_cm, distance_cm: display.distance_cm, resolution: stage.screen };
     Ok((lettering, geometry, stage.identity(&refresh)))
@@ -74,7 +80,8 @@ impl Bench<'_> {
             Layer { aperture: ring, ..Layer::patch(lettering.ink, [0.0; 2], [0.0; 2]) },
             Layer::patch(lettering.ink, [0.0, (0.3 * height).round()], [length, 8.0]),
         ];
-        let ruler = format!("This bar should measure {centimetres} cm. If not, press Escape: the screen's width is wrong.");
+        let ruler =
+            format!("This bar should measure {centimetres} cm. If not, press Escape: the screen's width is wrong.");
         scene.plates.push(lettering.plate(&ruler, Lettering::SMALL, [0.0, 0.35]));
         operator::confirm(self.stage, &scene)
     }
@@ -102,7 +109,11 @@ impl Bench<'_> {
     fn read_all(&mut self, levels: &[f64], what: &str, expected: impl Fn(f64) -> Option<f64>) -> Result<Vec<f64>> {
         let mut readings = Vec::new();
         while let Some(&level) = levels.get(readings.len()) {
-            let doubt = |typed: f64| expected(level).filter(|near| (typed - near).abs() > 0.1 * near).map(|near| format!("About {} was expected.", rounded(near)));
+            let doubt = |typed: f64| {
+                expected(level)
+                    .filter(|near| (typed - near).abs() > 0.1 * near)
+                    .map(|near| format!("About {} was expected.", rounded(near)))
+            };
             match self.read(level, &format!("{what}: {} of {}", readings.len() + 1, levels.len()), doubt)? {
                 Some(reading) => readings.push(reading),
                 None => drop(readings.pop()),
@@ -118,7 +129,10 @@ impl Bench<'_> {
         let rises = readings.chunks(4).map(|four| (four[1] + four[2]) / (four[0] + four[3]) - 1.0).collect_vec();
         match mean(&rises) > 0.002 && mean(&rises) > 4.0 * deviation(&rises) / (rises.len() as f64).sqrt() {
             true => Ok(()),
-            false => Err(Error::failure("the readings do not show that 10 bits reach the panel", "calibrate without --ten-bit; the dither makes up the difference")),
+            false => Err(Error::failure(
+                "the readings do not show that 10 bits reach the panel",
+                "calibrate without --ten-bit; the dither makes up the difference",
+            )),
         }
     }
 
@@ -128,7 +142,11 @@ impl Bench<'_> {
         while let Some(level) = pass.next(readings) {
             let pace = started.elapsed().as_secs_f64() / readings.len().saturating_sub(before).max(1) as f64;
             let minutes = (pace * (pass.length + 10 - readings.len()) as f64 / 60.0).ceil().max(1.0);
-            let progress = format!("Reading {} of {}; about {minutes} min left. Escape stops, and keeps the readings.", readings.len() + 1, pass.length);
+            let progress = format!(
+                "Reading {} of {}; about {minutes} min left. Escape stops, and keeps the readings.",
+                readings.len() + 1,
+                pass.length
+            );
             bar.set_position(readings.len() as u64);
             match self.read(level, &progress, |typed| Pass::doubt(readings, level, typed))? {
                 Some(luminance) => readings.push(Reading { level, luminance }),
@@ -146,7 +164,13 @@ impl Bench<'_> {
         self.stage.renderer.set_calibration(calibration);
         self.lettering = Lettering::new(self.stage.screen, mean(&range), range);
         let measured = self.read_all(&asked, "Proof", Some)?;
-        Ok(Proof::new(asked.into_iter().zip(measured).map(Into::into).collect(), range, TOLERANCE, files::now(), instrument))
+        Ok(Proof::new(
+            asked.into_iter().zip(measured).map(Into::into).collect(),
+            range,
+            TOLERANCE,
+            files::now(),
+            instrument,
+        ))
     }
 }
 
@@ -156,7 +180,11 @@ pub fn pass(display: &Display, measuring: &Measuring, every_code: bool, saved: &
     if saved.exists() && files::read(saved)?.iter().filter(|&&byte| byte == b'\n').count() > 1 {
         let choices = import::Choices { level_scale: Some(import::LevelScale::Unit), ..Default::default() };
         readings = import::readings(&saved.display().to_string(), &files::read(saved)?, &choices)?.0;
-        eprintln!("Going on from the {} readings in {}; delete that file to start afresh.", readings.len(), saved.display());
+        eprintln!(
+            "Going on from the {} readings in {}; delete that file to start afresh.",
+            readings.len(),
+            saved.display()
+        );
     }
     Photometer::new(measuring.model, measuring.connection)?;
     Desktop::connect()?.open(display.monitor, &Calibration::uncorrected(display.bits), |stage| {
@@ -169,8 +197,20 @@ pub fn pass(display: &Display, measuring: &Measuring, every_code: bool, saved: &
         }
         bench.measure(&Pass::new(every_code), &mut readings, saved)?;
         let origin = Photometer::describe(measuring.model, measuring.connection);
-        let mut calibration = Calibration::from_curve(&Curve::fit(&readings)?, readings, geometry, display.bits, Source::Photometer, origin.clone());
-        calibration.validate().map_err(|cause| Error::failure(format!("these readings give no calibration: {cause}"), "aim the photometer and start afresh"))?;
+        let mut calibration = Calibration::from_curve(
+            &Curve::fit(&readings)?,
+            readings,
+            geometry,
+            display.bits,
+            Source::Photometer,
+            origin.clone(),
+        );
+        calibration.validate().map_err(|cause| {
+            Error::failure(
+                format!("these readings give no calibration: {cause}"),
+                "aim the photometer and start afresh",
+            )
+        })?;
         let proof = bench.prove(&calibration, origin)?;
         calibration.proofs.push(proof);
         Ok(Calibration { identity: Some(identity), ..calibration })
@@ -194,7 +234,8 @@ pub fn verify(calibration: &Calibration, monitor: Option<&str>, measuring: &Meas
 /// Finds the level that looks as bright as stripes of two others, and so lies halfway between them in light.
 fn bisect_by_eye(stage: &mut Stage, lettering: Lettering, [low, high]: [f64; 2]) -> Result<f64> {
     let (side, mut code) = (stage.screen[1] / 4 * 2, (255.0 * (low + 0.7 * (high - low))).round());
-    let stripes = Layer::plate(Grid::new([side; 2], Content::Stripes([low as f32, high as f32])), [0.0; 2], stage.screen);
+    let stripes =
+        Layer::plate(Grid::new([side; 2], Content::Stripes([low as f32, high as f32])), [0.0; 2], stage.screen);
     loop {
         let square = Layer::patch(code / 255.0, [0.0; 2], [f64::from(side / 4 * 2); 2]);
         let hint = "Sit back until the stripes blur. Use the arrows until the square is as bright as they are, then press Space.";
@@ -223,7 +264,14 @@ pub fn by_eye(display: &Display, white: f64) -> Result<Calibration> {
             let level = bisect_by_eye(stage, lettering, ends.map(|end| end.level))?;
             readings.push(Reading { level, luminance: mean(&ends.map(|end| end.luminance)) });
         }
-        let calibration = Calibration::from_curve(&Curve::fit(&readings)?, readings, geometry, 8, Source::ByEye, "matches by eye".into());
+        let calibration = Calibration::from_curve(
+            &Curve::fit(&readings)?,
+            readings,
+            geometry,
+            8,
+            Source::ByEye,
+            "matches by eye".into(),
+        );
         Ok(Calibration { identity: Some(identity), ..calibration })
     })
 }

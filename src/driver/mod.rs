@@ -60,5 +60,11 @@ fn match_display(calibration: &Calibration, screen: [u32; 2], now: &Identity) ->
 
 /// Keeps the screen and the machine awake while it lives, where the system allows.
 fn stay_awake() -> Option<keepawake::KeepAwake> {
-    keepawake::Builder::default().display(true).idle(true).reason("An experiment is running").app_name("Fechner").create().ok()
+    keepawake::Builder::default()
+        .display(true)
+        .idle(true)
+        .reason("An experiment is running")
+        .app_name("Fechner")
+        .create()
+        .ok()
 }

@@ -27,7 +27,11 @@ pub fn hold(stage: &mut Stage, scene: &Scene, time: Duration) -> Result<()> {
 }
 
 /// A typed number, or `None` for undo. `doubt` says why a number looks like a slip; it must then be entered twice.
-pub fn number(stage: &mut Stage, scene: impl Fn(&str) -> Scene, doubt: impl Fn(f64) -> Option<String>) -> Result<Option<f64>> {
+pub fn number(
+    stage: &mut Stage,
+    scene: impl Fn(&str) -> Scene,
+    doubt: impl Fn(f64) -> Option<String>,
+) -> Result<Option<f64>> {
     let (mut typed, mut query) = (String::new(), None);
     loop {
         let hint = query.as_ref().map_or("Type the reading, then Enter. U undoes the last one.".into(), |why| {
@@ -43,7 +47,11 @@ pub fn number(stage: &mut Stage, scene: impl Fn(&str) -> Scene, doubt: impl Fn(f
                     None => return Ok(Some(value)),
                     why => query = why,
                 },
-                _ if ["Period", "Comma", "NumpadDecimal", "NumpadComma"].contains(&press.control.as_str()) && !typed.contains('.') => typed.push('.'),
+                _ if ["Period", "Comma", "NumpadDecimal", "NumpadComma"].contains(&press.control.as_str())
+                    && !typed.contains('.') =>
+                {
+                    typed.push('.')
+                }
                 _ => {}
             }
         }

@@ -14,7 +14,12 @@ use std::sync::Arc;
 /// The codes that the calibrated display would be sent.
 pub fn write(scene: &Scene, calibration: &Calibration, path: &Path) -> Result<()> {
     let size = calibration.geometry.resolution;
-    files::write_png(path, size, &Renderer::offscreen(&Gpu::headless()?, calibration).codes(scene, size)?, calibration.bits)
+    files::write_png(
+        path,
+        size,
+        &Renderer::offscreen(&Gpu::headless()?, calibration).codes(scene, size)?,
+        calibration.bits,
+    )
 }
 
 /// An sRGB picture for paper and ordinary screens, with the calibrated display's white as its own.
@@ -47,10 +52,14 @@ pub fn showable(plan: &Plan) -> Vec<(String, crate::protocol::Bindings)> {
 
 /// A frame of a stored trial, counted from the stimulus's onset.
 pub fn replay(session: &Session, number: u32, frame: i64, registry: Registry) -> Result<Scene> {
-    let record = session.trials.iter().map(|(_, trial)| trial).rfind(|trial| trial.number == number).ok_or_else(|| {
-        let last = session.trials.last().map_or(0, |(_, trial)| trial.number);
-        Error::input(format!("{} has no trial {number}", session.folder.display()), format!("its trials run from 1 to {last}"))
-    })?;
+    let record =
+        session.trials.iter().map(|(_, trial)| trial).rfind(|trial| trial.number == number).ok_or_else(|| {
+            let last = session.trials.last().map_or(0, |(_, trial)| trial.number);
+            Error::input(
+                format!("{} has no trial {number}", session.folder.display()),
+                format!("its trials run from 1 to {last}"),
+            )
+        })?;
     let plan = Arc::new(session.header.plan(registry)?);
     let trial = Arc::new(plan.build(record.setup.clone(), number)?);
     let moments = || trial.script.moments(&record.spans).take(1 << 24);

@@ -25,7 +25,8 @@ struct Slides {
 impl Slides {
     fn read(path: &Path, registry: Registry, rig: Rig) -> Result<Self> {
         let plan = Arc::new(Plan::new(&Experiment::read(path, registry)?.only_protocol()?, rig, 0)?);
-        let stimuli = pictures::showable(&plan).into_iter().map(|(name, _)| (name.clone(), plan.example(&name).1)).collect();
+        let stimuli =
+            pictures::showable(&plan).into_iter().map(|(name, _)| (name.clone(), plan.example(&name).1)).collect();
         let trials = plan.every_trial().take(MOST_TRIALS).map(Arc::new).collect();
         Ok(Self { plan, stimuli, trials })
     }
@@ -50,7 +51,10 @@ impl Slides {
         let moment = trial.script.moments(&spans).nth((frame % length) as usize);
         let view = moment.map_or(View::Blank, |moment| View::Trial(trial.clone(), moment));
         let factors = trial.setup.factors.iter().map(|(name, value)| format!(", {name} {value}")).join("");
-        Ok((Composer::plain(self.plan.clone(), 0).scene(&view, frame), format!("{place}: trial {}{factors}", trial.setup.template)))
+        Ok((
+            Composer::plain(self.plan.clone(), 0).scene(&view, frame),
+            format!("{place}: trial {}{factors}", trial.setup.template),
+        ))
     }
 }
 
@@ -70,12 +74,19 @@ pub fn show(path: &Path, registry: Registry, calibration: &Calibration, monitor:
             let scene = match slides.as_ref().map_err(Clone::clone).and_then(|slides| slides.scene(slide, frame)) {
                 Ok((mut scene, caption)) => {
                     let lettering = Lettering::new(stage.screen, scene.background, [black, white]);
-                    scene.plates.push(lettering.plate(&format!("{caption}\nLeft and Right step. Escape ends."), Lettering::SMALL, [0.0, 0.45]));
+                    scene.plates.push(lettering.plate(
+                        &format!("{caption}\nLeft and Right step. Escape ends."),
+                        Lettering::SMALL,
+                        [0.0, 0.45],
+                    ));
                     scene
                 }
                 Err(error) => {
                     let text = error.to_string();
-                    let gist = text.lines().map(str::trim).filter(|line| ["error", "-->", "= help", "help"].iter().any(|start| line.starts_with(start)));
+                    let gist = text
+                        .lines()
+                        .map(str::trim)
+                        .filter(|line| ["error", "-->", "= help", "help"].iter().any(|start| line.starts_with(start)));
                     plain.page(&gist.take(12).join("\n"), "Mend the file and save it. Escape ends.")
                 }
             };

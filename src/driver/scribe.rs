@@ -49,12 +49,16 @@ fn keep(mut journal: Journal, records: &Receiver<Record>, events: &Sender<Event>
                 (0..saved).for_each(|_| drop(events.send(Event::Durable)));
             }
             Err(error) if closed => return Err(rescue(&journal, &error)),
-            Err(error) if !std::mem::replace(&mut failing, true) => drop(events.send(Event::Hold(Hold::Disk(error.to_string())))),
+            Err(error) if !std::mem::replace(&mut failing, true) => {
+                drop(events.send(Event::Hold(Hold::Disk(error.to_string()))))
+            }
             Err(_) => {}
         }
         if closed {
             if journal.table_is_stale {
-                eprintln!("warning: trials.csv could not be written, perhaps because it is open elsewhere; `fechner export` gives every trial");
+                eprintln!(
+                    "warning: trials.csv could not be written, perhaps because it is open elsewhere; `fechner export` gives every trial"
+                );
             }
             return Ok(());
         }

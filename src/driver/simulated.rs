@@ -3,10 +3,10 @@
 use crate::calibration::Calibration;
 use crate::diagnostic::{Error, Result};
 use crate::observer::{Intent, ModelObserver};
-use crate::protocol::{Plan, Rig, Trial};
-use crate::session::{Clock, Effect, End, Engine, Event, Header, Sequencer, Session, Sitting, View};
 use crate::procedure::Registry;
+use crate::protocol::{Plan, Rig, Trial};
 use crate::random::session_seed;
+use crate::session::{Clock, Effect, End, Engine, Event, Header, Sequencer, Session, Sitting, View};
 use crate::store::{History, Journal, Seat, files, files::Experiment, read_session};
 use crate::trial::{Button, Moment, Motion};
 use std::collections::VecDeque;
@@ -33,7 +33,9 @@ impl Hands {
         let (question, level) = (&trial.script.slots[*slot].question, moment.level.unwrap_or(0.0));
         let presses = match (self.intents[*slot], trial.script.phases[moment.phase].motion) {
             (Intent::Choose(choice), _) => question.presses_for(choice),
-            (Intent::Level(threshold), Some(Motion::Ramp { step, .. })) if (level < threshold) == (step > 0.0) => return,
+            (Intent::Level(threshold), Some(Motion::Ramp { step, .. })) if (level < threshold) == (step > 0.0) => {
+                return;
+            }
             (Intent::Level(target), Some(Motion::Adjust { step, logarithmic })) => {
                 let steps = (if logarithmic { (target / level).log10() } else { target - level } / step).round();
                 let arrow = if steps > 0.0 { Button::Right } else { Button::Left };
@@ -48,7 +50,8 @@ impl Hands {
 
 /// Plays the rest of a simulated session into its journal.
 fn play(plan: Arc<Plan>, header: &Header, sequencer: Sequencer, journal: &mut Journal, start: f64) -> Result<End> {
-    let observer = ModelObserver::new(plan.clone(), header.simulated.clone().unwrap_or_default(), header.seed, header.ordinal);
+    let observer =
+        ModelObserver::new(plan.clone(), header.simulated.clone().unwrap_or_default(), header.seed, header.ordinal);
     let (period, reaction) = (plan.rig.scale.refresh_hz.recip(), observer.reaction_seconds());
     let (mut engine, mut hands, mut effects) = (Engine::new(plan, sequencer, 1, 0), Hands::default(), Vec::new());
     let press = |button: Button, time| Event::Press { seat: 0, button, time, key: button.to_string() };
@@ -118,16 +121,24 @@ impl Simulator<'_> {
         let plan = Arc::new(Plan::new(&seat.protocol, Rig::new(self.calibration, self.refresh_hz), seat.ordinal)?);
         super::refuse_without_blocks(&plan)?;
         let header = Header::new(&plan, self.calibration, sitting(self.refresh_hz), seed);
-        let mut header = seat.fill(Header { simulated: Some(seat.protocol.spec.simulation.with(self.overrides)?), ..header });
+        let mut header =
+            seat.fill(Header { simulated: Some(seat.protocol.spec.simulation.with(self.overrides)?), ..header });
         let mut journal = Journal::create(self.data, &mut header)?;
         let end = play(plan.clone(), &header, Sequencer::new(plan, &header), &mut journal, 0.0)?;
         Ok((journal.folder, header, end))
     }
 
     /// New model observers each sit the protocol, or every session of the study. `ended` hears of each session.
-    pub fn experiment(&self, experiment: &Experiment, observers: usize, seed: u64, mut ended: impl FnMut(&Path, &End) -> Result<()>) -> Result<()> {
+    pub fn experiment(
+        &self,
+        experiment: &Experiment,
+        observers: usize,
+        seed: u64,
+        mut ended: impl FnMut(&Path, &End) -> Result<()>,
+    ) -> Result<()> {
         let mut history = History::read(self.data, experiment.name(), false, true);
-        let names: Vec<String> = (1..).map(|number| format!("sim{number:02}")).filter(|name| !history.knows(name)).take(observers).collect();
+        let names: Vec<String> =
+            (1..).map(|number| format!("sim{number:02}")).filter(|name| !history.knows(name)).take(observers).collect();
         for (index, name) in names.into_iter().enumerate() {
             let mut own = Vec::new();
             while let Some(seat) = history.next_seat(experiment, std::slice::from_ref(&name), &own) {

@@ -78,7 +78,12 @@ impl Proximities {
         });
         let (observers, dissimilarities): (Vec<_>, Vec<_>) = averaged.unzip();
         let stimuli = stimuli.into_iter().map(str::to_owned).collect_vec();
-        (stimuli.len() > 2 && !observers.is_empty()).then_some(Self { stimuli, observers, dissimilarities, interval_scale })
+        (stimuli.len() > 2 && !observers.is_empty()).then_some(Self {
+            stimuli,
+            observers,
+            dissimilarities,
+            interval_scale,
+        })
     }
 
     /// Each unordered pair of stimuli, once.

@@ -27,7 +27,12 @@ impl Grids {
                 self.0.remove(0);
             }
             let (values, clipped) = grid.values();
-            Entry { grid: grid.clone(), view: gpu.table(grid.size, wgpu::TextureFormat::R32Float, &values), clipped, used: true }
+            Entry {
+                grid: grid.clone(),
+                view: gpu.table(grid.size, wgpu::TextureFormat::R32Float, &values),
+                clipped,
+                used: true,
+            }
         });
         let found = (entry.view.clone(), entry.clipped);
         self.0.push(Entry { used: true, ..entry });

@@ -8,7 +8,8 @@ pub const BINS: u32 = 4096;
 /// more only where codes barely differ, and there the error is less than the bin's width.
 pub fn table(calibration: &Calibration) -> Vec<[f32; 4]> {
     let [black, white] = calibration.range();
-    let shares: Vec<f64> = calibration.luminance.iter().map(|luminance| (luminance - black) / (white - black)).collect();
+    let shares: Vec<f64> =
+        calibration.luminance.iter().map(|luminance| (luminance - black) / (white - black)).collect();
     let rising: Vec<usize> = (0..shares.len() - 1).filter(|&code| shares[code + 1] > shares[code] + 1e-12).collect();
     let segment = |share: f64| rising[rising.partition_point(|&code| shares[code + 1] < share).min(rising.len() - 1)];
     let slope = |code: usize| (shares[code + 1] - shares[code]).recip();

@@ -49,7 +49,8 @@ impl Gpu {
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| refuse(&error))?;
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| refuse(&error))?;
         Ok(Self { adapter, device, queue })
     }
 
@@ -76,7 +77,8 @@ impl Gpu {
     fn table(&self, size: [u32; 2], format: wgpu::TextureFormat, values: &[f32]) -> wgpu::TextureView {
         let texture = self.texture(size, format, wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST);
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size[1]), ..Default::default() };
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size[1]), ..Default::default() };
         self.queue.write_texture(texture.as_image_copy(), bytes, layout, extent(size));
         texture.create_view(&Default::default())
     }

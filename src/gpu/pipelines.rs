@@ -25,7 +25,12 @@ pub struct Pipelines {
 impl Pipelines {
     /// A format of `R32Float` takes luminances, before the output stage.
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, region_size: u64) -> Self {
-        let entry = |binding, ty| wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::VERTEX_FRAGMENT, ty, count: None };
+        let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+            ty,
+            count: None,
+        };
         let table = wgpu::BindingType::Texture {
             sample_type: wgpu::TextureSampleType::Float { filterable: false },
             view_dimension: wgpu::TextureViewDimension::D2,
@@ -36,7 +41,9 @@ impl Pipelines {
             has_dynamic_offset: true,
             min_binding_size: wgpu::BufferSize::new(region_size),
         };
-        let group = |entries: &[_]| gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+        let group = |entries: &[_]| {
+            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+        };
         let shared_layout = group(&[entry(0, region), entry(1, table), entry(2, table)]);
         let grids_layout = group(&std::array::from_fn::<_, MOST_GRIDS, _>(|slot| entry(slot as u32, table)));
         let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -68,7 +75,12 @@ impl Pipelines {
         let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
             layout: Some(&self.layout),
-            vertex: wgpu::VertexState { module: &self.module, entry_point: Some("corner"), compilation_options: options.clone(), buffers: &[] },
+            vertex: wgpu::VertexState {
+                module: &self.module,
+                entry_point: Some("corner"),
+                compilation_options: options.clone(),
+                buffers: &[],
+            },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module,
                 entry_point: Some(if self.format == wgpu::TextureFormat::R32Float { "luminance" } else { "codes" }),

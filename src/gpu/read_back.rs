@@ -27,11 +27,16 @@ impl Renderer {
         });
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row), ..Default::default() };
-        encoder.copy_texture_to_buffer(target.as_image_copy(), wgpu::TexelCopyBufferInfo { buffer: &buffer, layout }, extent(size));
+        encoder.copy_texture_to_buffer(
+            target.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            extent(size),
+        );
         self.gpu.queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., drop);
         self.gpu.finish();
-        let failed = |error| Error::failure(format!("the frame could not be read back: {error}"), "update the graphics driver");
+        let failed =
+            |error| Error::failure(format!("the frame could not be read back: {error}"), "update the graphics driver");
         let bytes = buffer.get_mapped_range(..).map_err(failed)?;
         let rows = bytes.chunks(row as usize).flat_map(|row| &row.as_chunks().0[..size[0] as usize]);
         Ok(rows.map(|&word| u32::from_le_bytes(word)).collect())
@@ -39,13 +44,15 @@ impl Renderer {
 
     /// The red, green and blue codes that a window of this size would be sent, row by row from the top.
     pub fn codes(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Vec<[u16; 3]>> {
-        let (shifts, mask) = if self.pipelines.format == TextureFormat::Rgb10a2Unorm { ([0, 10, 20], 1023) } else { ([16, 8, 0], 255) };
+        let (shifts, mask) =
+            if self.pipelines.format == TextureFormat::Rgb10a2Unorm { ([0, 10, 20], 1023) } else { ([16, 8, 0], 255) };
         Ok(self.words(scene, size)?.into_iter().map(|word| shifts.map(|shift| (word >> shift & mask) as u16)).collect())
     }
 
     /// A scene's luminances, before the output stage.
     pub fn luminances(gpu: &Gpu, calibration: &Calibration, scene: &Scene) -> Result<Vec<f32>> {
-        let words = Self::new(gpu, TextureFormat::R32Float, calibration).words(scene, calibration.geometry.resolution)?;
+        let words =
+            Self::new(gpu, TextureFormat::R32Float, calibration).words(scene, calibration.geometry.resolution)?;
         Ok(words.into_iter().map(f32::from_bits).collect())
     }
 

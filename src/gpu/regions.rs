@@ -45,7 +45,9 @@ impl<'a> Region<'a> {
         });
         let circles = discs.chain(self.field.map(|radius| ([0.0; 2], radius))).collect_vec();
         let [smallest, largest] = crate::fit::statistics::extremes(circles.iter().map(|circle| circle.1));
-        let Some([x, y]) = circles.iter().map(|circle| circle.0).all_equal_value().ok().filter(|_| smallest > LARGE_RADIUS) else {
+        let Some([x, y]) =
+            circles.iter().map(|circle| circle.0).all_equal_value().ok().filter(|_| smallest > LARGE_RADIUS)
+        else {
             return vec![self];
         };
         let all_discs = circles.len() == self.layers.len();
@@ -61,7 +63,9 @@ impl<'a> Region<'a> {
         for (layer, (kind, uniform)) in self.layers.iter().zip(kinds.iter_mut().zip(&mut uniforms)) {
             let (carrier, numbers) = match &layer.carrier {
                 Carrier::Uniform => (1, [0.0; 4]),
-                Carrier::Grating { frequency, phase, square } => (2 + u32::from(*square), [*frequency, *phase, 0.0, 0.0]),
+                Carrier::Grating { frequency, phase, square } => {
+                    (2 + u32::from(*square), [*frequency, *phase, 0.0, 0.0])
+                }
                 Carrier::Bessel { frequency } => (4, [*frequency, 0.0, 0.0, 0.0]),
                 Carrier::Grid { grid, element } => {
                     grids = (grids + 1).min(MOST_GRIDS as u32);
@@ -77,7 +81,11 @@ impl<'a> Region<'a> {
             };
             // A grating is always turned, so that a change of orientation needs no new pipeline.
             let turned = layer.angle != 0.0 || matches!(layer.carrier, Carrier::Grating { .. });
-            *kind = carrier | aperture << 4 | u32::from(layer.sigma.is_some()) << 6 | u32::from(layer.covers) << 7 | u32::from(turned) << 8;
+            *kind = carrier
+                | aperture << 4
+                | u32::from(layer.sigma.is_some()) << 6
+                | u32::from(layer.covers) << 7
+                | u32::from(turned) << 8;
             *uniform = LayerUniform {
                 centre: layer.centre.map(|value| value as f32),
                 turn: [layer.angle.cos() as f32, layer.angle.sin() as f32],
@@ -107,9 +115,11 @@ pub fn regions(scene: &Scene, screen: [u32; 2]) -> Vec<Region<'_>> {
                 let half = f64::from(screen[axis]) / 2.0;
                 (half - f64::from(bounds.low[axis])).max(f64::from(bounds.high[axis]) - half)
             });
-            Region::whole(layers, bounds, scene.field.filter(|&radius| farthest[0].hypot(farthest[1]) > radius)).split(screen)
+            Region::whole(layers, bounds, scene.field.filter(|&radius| farthest[0].hypot(farthest[1]) > radius))
+                .split(screen)
         };
-        let (small, large): (Vec<&Layer>, Vec<&Layer>) = layers.iter().partition(|layer| 5 * layer.bounds(screen).area() < bounds.area());
+        let (small, large): (Vec<&Layer>, Vec<&Layer>) =
+            layers.iter().partition(|layer| 5 * layer.bounds(screen).area() < bounds.area());
         match small.iter().map(|layer| layer.bounds(screen)).reduce(Bounds::union) {
             Some(detail) if 2 * detail.area() < bounds.area() => {
                 regions.extend(region(large, bounds).into_iter().chain(region(layers, detail)));

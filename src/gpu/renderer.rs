@@ -69,8 +69,13 @@ impl Renderer {
         let ranks = BLUE_NOISE.as_chunks().0.iter().map(|&rank| f32::from(u16::from_le_bytes(rank)));
         let thresholds: Vec<f32> = ranks.map(|rank| (rank + 0.5) / (TILE * TILE) as f32).collect();
         let noise = gpu.table([TILE; 2], TextureFormat::R32Float, &thresholds);
-        let inverse = gpu.table([inverse::BINS, 1], TextureFormat::Rgba32Float, inverse::table(calibration).as_flattened());
-        let region = wgpu::BufferBinding { buffer: uniforms, offset: 0, size: wgpu::BufferSize::new(size_of::<RegionUniform>() as u64) };
+        let inverse =
+            gpu.table([inverse::BINS, 1], TextureFormat::Rgba32Float, inverse::table(calibration).as_flattened());
+        let region = wgpu::BufferBinding {
+            buffer: uniforms,
+            offset: 0,
+            size: wgpu::BufferSize::new(size_of::<RegionUniform>() as u64),
+        };
         let entry = |binding, resource| wgpu::BindGroupEntry { binding, resource };
         gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
             label: None,
@@ -104,7 +109,9 @@ impl Renderer {
             // Drivers finish compiling a pipeline only when it first draws.
             let mut fresh = regions(scene, screen);
             fresh.retain(|region| !self.pipelines.compiled.contains_key(&(region.encoded().0, region.field.is_some())));
-            fresh.iter_mut().for_each(|region| (region.bounds, region.ring) = (Bounds { low: [0; 2], high: [4; 2] }, None));
+            fresh
+                .iter_mut()
+                .for_each(|region| (region.bounds, region.ring) = (Bounds { low: [0; 2], high: [4; 2] }, None));
             if !fresh.is_empty() {
                 self.shade(self.encoder(), &fresh, scene, &self.target([4; 2]), wgpu::LoadOp::Load);
             }
@@ -119,7 +126,9 @@ impl Renderer {
     }
 
     fn strip(&mut self, background: f64, width: u32) -> wgpu::Texture {
-        if let Some((_, strip)) = self.strip.as_ref().filter(|(known, strip)| *known == background && strip.width() == width) {
+        if let Some((_, strip)) =
+            self.strip.as_ref().filter(|(known, strip)| *known == background && strip.width() == width)
+        {
             return strip.clone();
         }
         let (strip, all) = (self.target([width, TILE]), Bounds { low: [0; 2], high: [width, TILE] });
@@ -137,13 +146,20 @@ impl Renderer {
             };
             wgpu::LoadOp::Clear(wgpu::Color { r: darkest, g: darkest, b: darkest, a: 1.0 })
         } else {
-            let (strip, [across, down], mut row) = (self.strip(scene.background, screen[0] + TILE), dither_shift(scene.dither), 0);
+            let (strip, [across, down], mut row) =
+                (self.strip(scene.background, screen[0] + TILE), dither_shift(scene.dither), 0);
             while row < screen[1] {
                 let from = (row + down) % TILE;
                 let rows = (TILE - from).min(screen[1] - row);
                 encoder.copy_texture_to_texture(
-                    wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: across, y: from, z: 0 }, ..strip.as_image_copy() },
-                    wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: row, z: 0 }, ..target.as_image_copy() },
+                    wgpu::TexelCopyTextureInfo {
+                        origin: wgpu::Origin3d { x: across, y: from, z: 0 },
+                        ..strip.as_image_copy()
+                    },
+                    wgpu::TexelCopyTextureInfo {
+                        origin: wgpu::Origin3d { x: 0, y: row, z: 0 },
+                        ..target.as_image_copy()
+                    },
                     extent([screen[0], rows]),
                 );
                 row += rows;
@@ -156,11 +172,21 @@ impl Renderer {
         rest.chunks(BATCH).for_each(|batch| self.shade(self.encoder(), batch, scene, target, wgpu::LoadOp::Load));
     }
 
-    fn shade(&mut self, mut encoder: wgpu::CommandEncoder, regions: &[Region], scene: &Scene, target: &wgpu::Texture, load: wgpu::LoadOp<wgpu::Color>) {
+    fn shade(
+        &mut self,
+        mut encoder: wgpu::CommandEncoder,
+        regions: &[Region],
+        scene: &Scene,
+        target: &wgpu::Texture,
+        load: wgpu::LoadOp<wgpu::Color>,
+    ) {
         let (view, [black, white]) = (target.create_view(&Default::default()), self.calibration.range());
         let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
         let attachment = wgpu::RenderPassColorAttachment { view: &view, depth_slice: None, resolve_target: None, ops };
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments: &[Some(attachment)], ..Default::default() });
+        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(attachment)],
+            ..Default::default()
+        });
         let mut bytes = vec![0; regions.len() * STRIDE];
         for ((region, slot), offset) in regions.iter().zip(bytes.chunks_mut(STRIDE)).zip((0..).step_by(STRIDE)) {
             let (kinds, layers) = region.encoded();
@@ -188,12 +214,17 @@ impl Renderer {
     }
 
     fn grids_of(&mut self, region: &Region) -> wgpu::BindGroup {
-        let mut used = region.layers.iter().filter_map(|layer| layer.grid()).map(|grid| self.grids.get(&self.gpu, grid).0);
+        let mut used =
+            region.layers.iter().filter_map(|layer| layer.grid()).map(|grid| self.grids.get(&self.gpu, grid).0);
         let views: [_; MOST_GRIDS] = std::array::from_fn(|_| used.next().unwrap_or_else(|| self.no_grid.clone()));
         let entries: [_; MOST_GRIDS] = std::array::from_fn(|slot| wgpu::BindGroupEntry {
             binding: slot as u32,
             resource: wgpu::BindingResource::TextureView(&views[slot]),
         });
-        self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout: &self.pipelines.grids_layout, entries: &entries })
+        self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &self.pipelines.grids_layout,
+            entries: &entries,
+        })
     }
 }

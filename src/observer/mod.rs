@@ -56,7 +56,9 @@ impl ModelObserver {
         let mut draws = generator(self.seed, Purpose::Observer, [trial.number.into(), 0]);
         let mut sureness = 0.0;
         let intent = |slot: &Slot| match slot.question.kind {
-            Kind::Press => Intent::Level(self.threshold(trial) * (1.0 + self.settings.threshold_noise * normal(&mut draws))),
+            Kind::Press => {
+                Intent::Level(self.threshold(trial) * (1.0 + self.settings.threshold_noise * normal(&mut draws)))
+            }
             Kind::Choice => {
                 let choice = self.choose(trial, slot, &mut draws);
                 sureness = (f64::from(Some(choice) == slot.answer) + normal(&mut draws)).abs();
@@ -95,7 +97,8 @@ impl ModelObserver {
 
     /// The trial's level over the threshold.
     fn strength(&self, trial: &Trial) -> Option<f64> {
-        let level = trial.script.level.map(|level| level.start).or(self.constant_level(trial).map(|[level, _]| level))?;
+        let level =
+            trial.script.level.map(|level| level.start).or(self.constant_level(trial).map(|[level, _]| level))?;
         Some((level / self.threshold(trial)).abs().min(1e6))
     }
 
@@ -106,13 +109,18 @@ impl ModelObserver {
         if let Some(threshold) = self.filter_threshold(&layers).filter(|_| varies_contrast) {
             return threshold;
         }
-        let usual = trial.script.level.map(|level| middle(level.bounds)).or(self.constant_level(trial).map(|[_, middle]| middle));
+        let usual = trial
+            .script
+            .level
+            .map(|level| middle(level.bounds))
+            .or(self.constant_level(trial).map(|[_, middle]| middle));
         let frequency = layers.iter().find_map(|layer| match layer.carrier {
             Carrier::Grating { frequency, .. } => Some(frequency * pixels),
             _ => None,
         });
         let peak = self.settings.peak.as_ref().and_then(|peak| peak.0.quantity());
-        let octaves = frequency.zip(peak).map_or(0.0, |(frequency, peak)| (frequency / peak.value).log2().clamp(-9.0, 9.0));
+        let octaves =
+            frequency.zip(peak).map_or(0.0, |(frequency, peak)| (frequency / peak.value).log2().clamp(-9.0, 9.0));
         self.settings.threshold.or(usual).unwrap_or(1.0) * 10f64.powf(0.15 * octaves * octaves)
     }
 
@@ -140,12 +148,14 @@ impl ModelObserver {
         if let (None, Some(named), [(target, _)]) = (strength, named, trial.targets.as_slice()) {
             let (perception, shown) = (self.perception(), stimuli.get_index_of(target).unwrap_or(0));
             let sensitivity = perception.sensitivity * self.revealed(trial, slot);
-            let pulls = named.iter().map(|&other| (-sensitivity * perception.identified[(shown, other)]).exp().max(1e-300));
+            let pulls =
+                named.iter().map(|&other| (-sensitivity * perception.identified[(shown, other)]).exp().max(1e-300));
             return weighted_index(&pulls.collect_vec(), draws);
         }
         let guess = 1.0 / choices.len() as f64;
         let right = strength.map_or(normal_cdf(self.settings.d_prime / std::f64::consts::SQRT_2), |strength| {
-            1.0 - self.settings.lapse - (1.0 - guess - self.settings.lapse) * (-strength.powf(self.settings.slope)).exp()
+            1.0 - self.settings.lapse
+                - (1.0 - guess - self.settings.lapse) * (-strength.powf(self.settings.slope)).exp()
         });
         match slot.answer {
             Some(answer) if draws.random::<f64>() < right => answer,
@@ -156,7 +166,9 @@ impl ModelObserver {
 
     fn rate(&self, trial: &Trial, slot: &Slot, draws: &mut Generator) -> usize {
         let index = |target: Option<&(String, _)>| self.plan.protocol.spec.stimuli.get_index_of(&target?.0);
-        let apart = index(trial.targets.first()).zip(index(trial.targets.last())).map_or(0.5, |pair| self.perception().rated[pair]);
+        let apart = index(trial.targets.first())
+            .zip(index(trial.targets.last()))
+            .map_or(0.5, |pair| self.perception().rated[pair]);
         let top = (slot.question.choices.len() - 1) as f64;
         let share = if slot.question.kind == Kind::Similarity { 1.0 - apart } else { apart };
         (share * top + self.settings.rating_noise * normal(draws)).round().clamp(0.0, top) as usize

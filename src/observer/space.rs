@@ -48,7 +48,8 @@ fn distances(names: &[&String], space: &Space, weights: [f64; 4]) -> Matrix {
     let rows = names.iter().map(|name| space.stimuli.iter().position(|known| known == *name)).collect_vec();
     Matrix::from_fn(names.len(), names.len(), |i, j| {
         let Some((i, j)) = rows[i].zip(rows[j]) else { return 0.0 };
-        let square = |k: usize| weights[k].abs() / total * (space.coordinates[(i, k)] - space.coordinates[(j, k)]).powi(2);
+        let square =
+            |k: usize| weights[k].abs() / total * (space.coordinates[(i, k)] - space.coordinates[(j, k)]).powi(2);
         (0..4).map(square).sum::<f64>().sqrt()
     })
 }
@@ -56,8 +57,10 @@ fn distances(names: &[&String], space: &Space, weights: [f64; 4]) -> Matrix {
 /// The square root of the distance between two pictures, scaled so that a typical pair is 0.6 apart.
 fn image_distances(plan: &Plan) -> Matrix {
     let (stimuli, showing) = (&plan.protocol.spec.stimuli, Showing { frame: Showing::STRONGEST, ..Showing::default() });
-    let layers = stimuli.keys().map(|name| plan.layers(name, &plan.example(name).0, &showing).unwrap_or_default()).collect_vec();
-    let reach = |layer: &Layer| [0, 1].map(|axis| layer.centre[axis].abs() + layer.half_extent(Layer::FITTED_SIGMAS)[axis]);
+    let layers =
+        stimuli.keys().map(|name| plan.layers(name, &plan.example(name).0, &showing).unwrap_or_default()).collect_vec();
+    let reach =
+        |layer: &Layer| [0, 1].map(|axis| layer.centre[axis].abs() + layer.half_extent(Layer::FITTED_SIGMAS)[axis]);
     let half_width = layers.iter().flatten().flat_map(reach).fold(1.0, f64::max).min(plan.rig.screen[1].into());
     let side = if stimuli.len() > 16 { 40 } else { 128 };
     let pictures = layers.iter().map(|layers| lattice(layers, half_width, side)).collect_vec();

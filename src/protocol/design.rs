@@ -171,20 +171,26 @@ impl Plan {
 }
 
 impl Design {
-    pub const SPECTROGRAM_MEASURES: [&str; 4] = ["low-frequency energy", "mid-frequency energy", "contrast", "periodicity"];
+    pub const SPECTROGRAM_MEASURES: [&str; 4] =
+        ["low-frequency energy", "mid-frequency energy", "contrast", "periodicity"];
 
     /// The measures that all of these stimuli have and that differ among them, with their values.
     pub fn measures(&self, names: &[String]) -> Vec<(&str, Vec<f64>)> {
-        let known = names.first().and_then(|name| self.stimuli.get(name)).into_iter().flat_map(|first| first.measures.keys());
+        let known =
+            names.first().and_then(|name| self.stimuli.get(name)).into_iter().flat_map(|first| first.measures.keys());
         let values = |measure: &str| -> Option<Vec<f64>> {
             names.iter().map(|name| self.stimuli.get(name)?.measures.get(measure).copied()).collect()
         };
-        known.filter_map(|measure| Some((measure.as_str(), values(measure)?))).filter(|(_, values)| !values.iter().all_equal()).collect()
+        known
+            .filter_map(|measure| Some((measure.as_str(), values(measure)?)))
+            .filter(|(_, values)| !values.iter().all_equal())
+            .collect()
     }
 
     /// Those measures as a space, if there are several. Cycles count once, by their rank.
     pub fn physical_space(&self, names: &[String]) -> Option<Space> {
-        let mut space = Space { stimuli: names.to_vec(), dimensions: Vec::new(), coordinates: Matrix::zeros(names.len(), 0) };
+        let mut space =
+            Space { stimuli: names.to_vec(), dimensions: Vec::new(), coordinates: Matrix::zeros(names.len(), 0) };
         for (name, values) in self.measures(names).into_iter().filter(|(name, _)| *name != "cycles") {
             space.append(name, &values);
         }

@@ -20,7 +20,8 @@ impl<'a> Ruler<'a> {
         let [low, high] = extremes(values.iter().chain(&axis.includes).map(scaled));
         let [low, high] = if low <= high { [low, high] } else { [0.0, 1.0] };
         let reach = 4.0 * (high - low).max(if axis.log { 0.1 } else { 0.1 * high.abs() });
-        let [low, high] = extremes(intervals.iter().map(|end| scaled(end).clamp(low - reach, high + reach)).chain([low, high]));
+        let [low, high] =
+            extremes(intervals.iter().map(|end| scaled(end).clamp(low - reach, high + reach)).chain([low, high]));
         let margin = match high - low {
             _ if !axis.names.is_empty() => 0.5,
             span if span > 1e-12 => 0.06 * span,
@@ -34,7 +35,8 @@ impl<'a> Ruler<'a> {
     }
 
     pub fn widen_to(&mut self, units_per_pixel: f64) {
-        let (middle, half) = ((self.range[0] + self.range[1]) / 2.0, units_per_pixel * (self.ends[1] - self.ends[0]).abs() / 2.0);
+        let (middle, half) =
+            ((self.range[0] + self.range[1]) / 2.0, units_per_pixel * (self.ends[1] - self.ends[0]).abs() / 2.0);
         self.range = [middle - half, middle + half];
     }
 
@@ -54,11 +56,19 @@ impl<'a> Ruler<'a> {
         }
         if self.axis.log && high / low > 5.0 {
             let multiples: &[f64] = if high / low > 500.0 { &[1.0] } else { &[1.0, 2.0, 5.0] };
-            let decades = (self.range[0].floor() as i32..=self.range[1] as i32).step_by(1 + (self.range[1] - self.range[0]) as usize / 8);
-            return iproduct!(decades, multiples).map(|(decade, multiple)| numbered(multiple * 10f64.powi(decade))).filter(inside).collect();
+            let decades = (self.range[0].floor() as i32..=self.range[1] as i32)
+                .step_by(1 + (self.range[1] - self.range[0]) as usize / 8);
+            return iproduct!(decades, multiples)
+                .map(|(decade, multiple)| numbered(multiple * 10f64.powi(decade)))
+                .filter(inside)
+                .collect();
         }
         let decade = 10f64.powf(((high - low) / 7.0).log10().floor());
-        let step = [1.0, 2.0, 5.0].map(|multiple| multiple * decade).into_iter().find(|step| (high - low) / step <= 7.0).unwrap_or(10.0 * decade);
+        let step = [1.0, 2.0, 5.0]
+            .map(|multiple| multiple * decade)
+            .into_iter()
+            .find(|step| (high - low) / step <= 7.0)
+            .unwrap_or(10.0 * decade);
         (0..9).map(|index| numbered(((low / step).ceil() + f64::from(index)) * step)).filter(inside).collect()
     }
 }

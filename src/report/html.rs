@@ -18,7 +18,11 @@ fn table(listing: &Listing) -> Markup {
     }
 }
 
-fn section(index: usize, finding: &Finding, link: &mut dyn FnMut(&Finding, &Figure, &Markup) -> Option<String>) -> Markup {
+fn section(
+    index: usize,
+    finding: &Finding,
+    link: &mut dyn FnMut(&Finding, &Figure, &Markup) -> Option<String>,
+) -> Markup {
     let mut figures = |figures: &[Figure]| {
         html! {
             @for figure in figures {
@@ -47,7 +51,8 @@ fn section(index: usize, finding: &Finding, link: &mut dyn FnMut(&Finding, &Figu
 
 /// `link` may save a figure, and then gives its path from the page, without an ending.
 pub fn page(analysis: &Analysis, link: &mut dyn FnMut(&Finding, &Figure, &Markup) -> Option<String>) -> String {
-    let shown: Vec<(usize, &Finding)> = analysis.findings.iter().enumerate().filter(|(_, finding)| !finding.only_numbers).collect();
+    let shown: Vec<(usize, &Finding)> =
+        analysis.findings.iter().enumerate().filter(|(_, finding)| !finding.only_numbers).collect();
     let headlines: Vec<_> = shown.iter().filter(|(_, finding)| finding.headline).collect();
     let page = html! {
         (DOCTYPE)

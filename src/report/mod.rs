@@ -6,8 +6,8 @@ mod svg;
 mod text;
 
 pub use html::{MARK, page};
-pub use svg::{draw, numbers};
-pub use text::{finding_text, summary};
+pub use svg::numbers;
+pub use text::summary;
 
 use crate::analysis::Analysis;
 

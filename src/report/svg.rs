@@ -31,7 +31,8 @@ fn clipped(name: &str, most: usize) -> String {
 fn heat(title: &str, table: &Confusion) -> Markup {
     let ((rows, columns), shares) = (table.counts.shape(), table.proportions());
     let side = (320.0 / rows.max(columns) as f64).clamp(14.0, 64.0).floor();
-    let longest = |names: &[String]| 7.0 * names.iter().map(|name| name.chars().count().min(14)).max().unwrap_or(1) as f64;
+    let longest =
+        |names: &[String]| 7.0 * names.iter().map(|name| name.chars().count().min(14)).max().unwrap_or(1) as f64;
     let slanted = longest(&table.responses) > side;
     let (left, top) = (36.0 + longest(&table.stimuli), if slanted { 54.0 + longest(&table.responses) } else { 62.0 });
     let middle = |index: usize| (index as f64 + 0.5) * side;
@@ -81,7 +82,12 @@ fn drawn(series: &Series, [across, up]: &[Ruler; 2], radius: f64) -> Markup {
 }
 
 fn chart(chart: &Chart) -> Markup {
-    let mut named = chart.series.iter().filter(|series| !series.name.is_empty() && !series.marks.is_empty()).unique_by(|series| &series.name).collect_vec();
+    let mut named = chart
+        .series
+        .iter()
+        .filter(|series| !series.name.is_empty() && !series.marks.is_empty())
+        .unique_by(|series| &series.name)
+        .collect_vec();
     named.truncate(if named.len() > MOST_IN_LEGEND { 0 } else { MOST_IN_LEGEND });
     let (mut pen, mut legend) = ([62.0, 36.0], Vec::new());
     for series in named {
@@ -96,13 +102,23 @@ fn chart(chart: &Chart) -> Markup {
     let (bottom, marks) = (top + 270.0, chart.series.iter().flat_map(|series| &series.marks).collect_vec());
     let mut rulers = [
         Ruler::new(&chart.axes[0], &marks.iter().map(|mark| mark.x).collect_vec(), &[], [left, right]),
-        Ruler::new(&chart.axes[1], &marks.iter().map(|mark| mark.y.value).collect_vec(), &marks.iter().flat_map(|mark| [mark.y.low, mark.y.high]).collect_vec(), [bottom, top]),
+        Ruler::new(
+            &chart.axes[1],
+            &marks.iter().map(|mark| mark.y.value).collect_vec(),
+            &marks.iter().flat_map(|mark| [mark.y.low, mark.y.high]).collect_vec(),
+            [bottom, top],
+        ),
     ];
     if chart.map {
         let scale = 1.12 * rulers[0].units_per_pixel().max(rulers[1].units_per_pixel());
         rulers.iter_mut().for_each(|ruler| ruler.widen_to(scale));
     }
-    let dots: usize = chart.series.iter().filter(|series| matches!(series.style, Style::Dots | Style::Joined)).map(|series| series.marks.len()).sum();
+    let dots: usize = chart
+        .series
+        .iter()
+        .filter(|series| matches!(series.style, Style::Dots | Style::Joined))
+        .map(|series| series.marks.len())
+        .sum();
     let grid = |value: f64, ruler: &Ruler| if value == 0.0 && ruler.axis.names.is_empty() { "#bbb" } else { "#eee" };
     let body = html! {
         @for (value, label) in rulers[0].ticks() {
@@ -139,16 +155,26 @@ pub fn numbers(figure: &Figure) -> Vec<u8> {
     let number = |value: f64| if value.is_finite() { value.to_string() } else { String::new() };
     match figure {
         Figure::Heat(_, table) => {
-            let heading = std::iter::once("stimulus").chain(table.responses.iter().map(String::as_str)).map(inert).collect();
-            let rows = table.stimuli.iter().zip(table.counts.row_iter()).map(|(name, row)| std::iter::once(inert(name)).chain(row.iter().copied().map(number)).collect());
+            let heading =
+                std::iter::once("stimulus").chain(table.responses.iter().map(String::as_str)).map(inert).collect();
+            let rows = table
+                .stimuli
+                .iter()
+                .zip(table.counts.row_iter())
+                .map(|(name, row)| std::iter::once(inert(name)).chain(row.iter().copied().map(number)).collect());
             to_csv(std::iter::once(heading).chain(rows))
         }
         Figure::Chart(Chart { axes, series, .. }) => {
-            let heading = ["series", "label", &axes[0].label, &axes[1].label, "low", "high"].map(|name| inert(if name.is_empty() { "x" } else { name })).to_vec();
+            let heading = ["series", "label", &axes[0].label, &axes[1].label, "low", "high"]
+                .map(|name| inert(if name.is_empty() { "x" } else { name }))
+                .to_vec();
             let marks = series.iter().flat_map(|series| series.marks.iter().map(move |mark| (series, mark)));
             let rows = marks.map(|(series, mark)| {
                 let label = axes[0].names.get(mark.x.round() as usize).unwrap_or(&mark.label);
-                [inert(&series.name), inert(label)].into_iter().chain([mark.x, mark.y.value, mark.y.low, mark.y.high].map(number)).collect()
+                [inert(&series.name), inert(label)]
+                    .into_iter()
+                    .chain([mark.x, mark.y.value, mark.y.low, mark.y.high].map(number))
+                    .collect()
             });
             to_csv(std::iter::once(heading).chain(rows))
         }

@@ -4,14 +4,28 @@ use crate::analysis::{Analysis, Finding, Listing};
 use itertools::Itertools;
 
 fn listing(listing: &Listing) -> String {
-    let width = |column: usize| listing.rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max().unwrap_or(0).min(200);
+    let width = |column: usize| {
+        listing
+            .rows
+            .iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+            .min(200)
+    };
     let widths = (0..listing.rows[0].len()).map(width).collect_vec();
-    let cell = |(column, (cell, &width)): (usize, (&String, &usize))| if column == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") };
-    let rows = listing.rows.iter().map(|row| format!("      {}\n", row.iter().zip(&widths).enumerate().map(cell).join("  ").trim_end()));
+    let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
+        if column == 0 { format!("{cell:width$}") } else { format!("{cell:>width$}") }
+    };
+    let rows = listing
+        .rows
+        .iter()
+        .map(|row| format!("      {}\n", row.iter().zip(&widths).enumerate().map(cell).join("  ").trim_end()));
     format!("    {}\n{}", listing.caption, rows.format(""))
 }
 
-pub fn finding_text(finding: &Finding) -> String {
+fn finding_text(finding: &Finding) -> String {
     let listings = finding.listings.iter().filter(|listing| !listing.detail).map(listing).join("");
     let warnings = finding.warnings.iter().map(|warning| format!("    Warning: {warning}\n")).join("");
     format!("  {}. {}\n{listings}{warnings}", finding.title, finding.sentence)

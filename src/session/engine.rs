@@ -15,8 +15,16 @@ const REMEMBERED_FRAMES: usize = 32;
 #[derive(Clone, Debug)]
 pub enum Event {
     /// The oldest frame not yet reported appeared, after `missed` refreshes without it.
-    Shown { time: f64, missed: u32 },
-    Press { seat: usize, button: Button, time: f64, key: String },
+    Shown {
+        time: f64,
+        missed: u32,
+    },
+    Press {
+        seat: usize,
+        button: Button,
+        time: f64,
+        key: String,
+    },
     Hold(Hold),
     /// A gamepad was plugged in.
     Replugged,
@@ -40,7 +48,10 @@ pub enum Effect {
     /// This trial is next: make its noise now, while nothing is timed.
     Prepare(Arc<Trial>),
     /// Start a tone so many frames after the one just made.
-    Play { tone: usize, ahead: u32 },
+    Play {
+        tone: usize,
+        ahead: u32,
+    },
     /// The frame just made is the stimulus's first.
     Onset,
     /// A press at this time became an answer.
@@ -285,7 +296,9 @@ fn outcome(trial: &Trial, player: &Player) -> Option<Outcome> {
     let script = &trial.script;
     if script.phases.iter().any(|phase| phase.motion.is_some()) {
         let settings = player.settings(script, script.phases.len());
-        return Some(settings.map_or(Outcome::Censored, |levels| Outcome::Setting(crate::fit::statistics::mean(&levels))));
+        return Some(
+            settings.map_or(Outcome::Censored, |levels| Outcome::Setting(crate::fit::statistics::mean(&levels))),
+        );
     }
     let slot = script.scored_slot()?;
     Some(Outcome::Correct(player.answers[0][slot].as_ref().map(|given| given.choice) == script.slots[slot].answer))

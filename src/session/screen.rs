@@ -107,14 +107,17 @@ impl Composer {
             Hold::Escape => "Paused".into(),
             Hold::Hidden => "Paused, because the window was covered or lost the keyboard.".into(),
             Hold::Unplugged => "A gamepad was unplugged. Plug it in to go on.".into(),
-            Hold::Disk(cause) => format!("The last trial cannot be saved: {cause}\n\nMake room on the disk. It is tried again every second."),
+            Hold::Disk(cause) => format!(
+                "The last trial cannot be saved: {cause}\n\nMake room on the disk. It is tried again every second."
+            ),
         };
         let go_on = if matches!(hold, Hold::Disk(_)) { "" } else { GO_ON };
         self.lettering.page(&text, &format!("{go_on} Escape stops the session; it can be resumed."))
     }
 
     fn trial(&self, trial: &Trial, moment: &Moment) -> Scene {
-        let layers = self.plan.trial_layers(trial, moment, self.seed).expect("the plan checked every trial at its bounds");
+        let layers =
+            self.plan.trial_layers(trial, moment, self.seed).expect("the plan checked every trial at its bounds");
         let mut scene = self.staged(layers, trial.number.wrapping_mul(7919).wrapping_add(moment.frame as u32));
         if let Some(text) = &trial.texts[moment.phase] {
             let height = if trial.shown[moment.phase].is_empty() { 0.0 } else { -0.28 };
@@ -136,12 +139,16 @@ impl Composer {
             return plates;
         }
         let label = |(index, choice): (usize, &String)| match question.keys.get(index).map(ToString::to_string) {
-            Some(key) if !key.eq_ignore_ascii_case(choice) && choice != "10" => format!("{}: {choice}", key.to_uppercase()),
+            Some(key) if !key.eq_ignore_ascii_case(choice) && choice != "10" => {
+                format!("{}: {choice}", key.to_uppercase())
+            }
             _ => choice.clone(),
         };
         let labels = question.choices.iter().enumerate().map(label).collect_vec();
         let [width, height] = lettering.screen.map(f64::from);
-        let widest = |size| labels.iter().map(|label| lettering.plate(label, size, [0.0; 2]).half_extent(0.0)[0]).fold(0.0, f64::max);
+        let widest = |size| {
+            labels.iter().map(|label| lettering.plate(label, size, [0.0; 2]).half_extent(0.0)[0]).fold(0.0, f64::max)
+        };
         let natural = 2.0 * widest(Lettering::BODY) / height + 0.04;
         let pitch = natural.min(0.95 * width / height / labels.len() as f64);
         let across = |index: usize| (index as f64 - (labels.len() - 1) as f64 / 2.0) * pitch;
@@ -155,7 +162,9 @@ impl Composer {
             plates.push(lettering.plate(end, Lettering::SMALL * 0.85, [across(index), -0.443]));
         }
         let chosen = self.observers.iter().zip(prompt.selected).filter(|_| !alone);
-        let shared = chosen.filter_map(|(name, choice)| Some(format!("{name}: {}", labels.get(usize::from(choice?))?))).join("     ");
+        let shared = chosen
+            .filter_map(|(name, choice)| Some(format!("{name}: {}", labels.get(usize::from(choice?))?)))
+            .join("     ");
         let hint = if alone && prompt.selected[0].is_some() { "Enter or button 1 confirms" } else { &shared };
         plates.push(lettering.plate(hint, Lettering::SMALL * 0.85, [0.0, -0.475]));
         plates
@@ -163,9 +172,13 @@ impl Composer {
 
     /// The protocol's labelled sheet.
     pub fn sheet(&self, hint: &str) -> Scene {
-        let entries = self.plan.protocol.spec.sheet.iter().flat_map(|sheet| {
-            sheet.stimuli.iter().map(|name| (name.text().to_owned(), sheet.with.clone()))
-        });
+        let entries = self
+            .plan
+            .protocol
+            .spec
+            .sheet
+            .iter()
+            .flat_map(|sheet| sheet.stimuli.iter().map(|name| (name.text().to_owned(), sheet.with.clone())));
         self.gallery(&entries.collect_vec(), hint)
     }
 
@@ -174,20 +187,32 @@ impl Composer {
         let [width, height] = self.plan.rig.screen.map(f64::from);
         let layers = |index: usize, zoom| {
             let (name, factors) = &entries[index];
-            let showing = Showing { frame: Showing::STRONGEST, seed: self.seed, draw: [0, index as u64], zoom, ..Showing::default() };
+            let showing = Showing {
+                frame: Showing::STRONGEST,
+                seed: self.seed,
+                draw: [0, index as u64],
+                zoom,
+                ..Showing::default()
+            };
             self.plan.layers(name, factors, &showing).unwrap_or_default()
         };
         let edges = |layers: Vec<Layer>| {
             [0, 1].map(|axis| {
-                let half = |layer: &Layer| layer.half_extent(Layer::FITTED_SIGMAS)[axis].min([width, height][axis] / 2.0);
-                extremes(layers.iter().flat_map(|layer| [-1.0, 1.0].map(|side| layer.centre[axis] + side * half(layer))))
+                let half =
+                    |layer: &Layer| layer.half_extent(Layer::FITTED_SIGMAS)[axis].min([width, height][axis] / 2.0);
+                extremes(
+                    layers.iter().flat_map(|layer| [-1.0, 1.0].map(|side| layer.centre[axis] + side * half(layer))),
+                )
             })
         };
         let boxes = (0..entries.len()).map(|index| edges(layers(index, None))).collect_vec();
-        let size = [0, 1].map(|axis| boxes.iter().map(|edges| edges[axis][1] - edges[axis][0]).fold(0.08 * height, f64::max));
+        let size =
+            [0, 1].map(|axis| boxes.iter().map(|edges| edges[axis][1] - edges[axis][0]).fold(0.08 * height, f64::max));
         let (label, rows) = (0.055 * height, |columns: usize| entries.len().div_ceil(columns) as f64);
         let zoom_with = |columns: usize| {
-            (0.92 * width / columns as f64 / size[0]).min((0.84 * height / rows(columns) - label) / size[1]).clamp(0.01, 1.0)
+            (0.92 * width / columns as f64 / size[0])
+                .min((0.84 * height / rows(columns) - label) / size[1])
+                .clamp(0.01, 1.0)
         };
         let columns = (1..=entries.len()).max_by(|&a, &b| zoom_with(a).total_cmp(&zoom_with(b))).unwrap_or(1);
         let zoom = zoom_with(columns);

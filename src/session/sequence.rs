@@ -72,7 +72,11 @@ fn latin_row(size: usize, ordinal: usize) -> Vec<usize> {
 }
 
 fn distinguishing(varying: &[impl AsRef<str>], factors: &Bindings) -> Bindings {
-    varying.iter().filter_map(|name| factors.get_key_value(name.as_ref())).map(|(k, v)| (k.clone(), v.clone())).collect()
+    varying
+        .iter()
+        .filter_map(|name| factors.get_key_value(name.as_ref()))
+        .map(|(k, v)| (k.clone(), v.clone()))
+        .collect()
 }
 
 impl Run {
@@ -182,7 +186,9 @@ impl Sequencer {
         let [low, high] = derived.within;
         match (low..=high).contains(&value) {
             true => Ok(value),
-            false => Err(format!("`{}` came to {}, outside its bounds of {low} to {high}", derived.name, rounded(value))),
+            false => {
+                Err(format!("`{}` came to {}, outside its bounds of {low} to {high}", derived.name, rounded(value)))
+            }
         }
     }
 

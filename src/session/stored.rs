@@ -30,7 +30,8 @@ impl Session {
             Record::End(end) => self.end = Some(end),
             Record::Trial(trial) => {
                 let last = self.trials.last().map(|(_, last)| last);
-                let due = last.map_or(1, |last| last.number.saturating_add(u32::from(last.status != Status::Interrupted)));
+                let due =
+                    last.map_or(1, |last| last.number.saturating_add(u32::from(last.status != Status::Interrupted)));
                 let number = trial.number;
                 if number < due || trial.responses.iter().any(|response| response.seat >= self.header.observers.len()) {
                     return Err(format!("trial {number} is repeated or damaged"));
@@ -66,4 +67,3 @@ impl Session {
         found
     }
 }
-

@@ -35,7 +35,8 @@ pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
         sheet.autofit();
         book.save_to_buffer()
     };
-    let bytes = { fill }().map_err(|error| Error::input(format!("{}: {error}", path.display()), "export fewer sessions, or use CSV"))?;
+    let bytes = { fill }()
+        .map_err(|error| Error::input(format!("{}: {error}", path.display()), "export fewer sessions, or use CSV"))?;
     files::create(path, &bytes)
 }
 
@@ -60,7 +61,12 @@ fn shares(sessions: &[Session]) -> Vec<Share<'_>> {
     for (observer, own) in seats.into_group_map().into_iter().sorted_by_key(|(observer, _)| *observer) {
         let mut names = std::iter::once(label(observer)).chain((2..).map(|copy| format!("{}x{copy}", label(observer))));
         let subject = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
-        shares.extend((1..).zip(own).map(|(number, session)| Share { session, observer, subject: subject.clone(), number }));
+        shares.extend((1..).zip(own).map(|(number, session)| Share {
+            session,
+            observer,
+            subject: subject.clone(),
+            number,
+        }));
     }
     shares
 }
@@ -109,7 +115,8 @@ pub fn bids(sessions: &[Session], root: &Path) -> Result<()> {
         let names = columns.described().map(|(name, _)| name).collect_vec();
         let mut lines = vec![format!("onset\tduration\tresponse_time\t{}", names.join("\t"))];
         for row in share.rows(&columns) {
-            let seconds = |name: &str, scale: f64| match names.iter().position(|known| known == name).map(|at| &row[at]) {
+            let seconds = |name: &str, scale: f64| match names.iter().position(|known| known == name).map(|at| &row[at])
+            {
                 Some(Cell::Number(time)) => Cell::Number((time * scale * 1e6).round() / 1e6),
                 _ => Cell::Empty,
             };
@@ -140,7 +147,9 @@ pub fn bids(sessions: &[Session], root: &Path) -> Result<()> {
 pub fn psych_ds(sessions: &[Session], root: &Path) -> Result<()> {
     files::refuse_existing(root)?;
     let columns = columns(sessions);
-    let variables = columns.described().map(|(name, meaning)| json!({"@type": "PropertyValue", "name": name, "description": meaning}));
+    let variables = columns
+        .described()
+        .map(|(name, meaning)| json!({"@type": "PropertyValue", "name": name, "description": meaning}));
     let description = json!({"@context": "https://schema.org/", "@type": "Dataset", "name": title(sessions),
         "description": "Behavioural data recorded with Fechner, one row for each response.",
         "variableMeasured": variables.collect_vec()});

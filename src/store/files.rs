@@ -23,7 +23,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let file = std::fs::File::open(path).and_then(|file| file.take(LARGEST_BYTES + 1).read_to_end(&mut bytes));
     if file.map_err(|error| Error::unreadable(path, error))? as u64 > LARGEST_BYTES {
-        return Err(Error::input(format!("{} is larger than 256 MB", path.display()), "check that it is the right file"));
+        return Err(Error::input(
+            format!("{} is larger than 256 MB", path.display()),
+            "check that it is the right file",
+        ));
     }
     Ok(bytes)
 }
@@ -75,11 +78,17 @@ pub fn write_png(path: &Path, [width, height]: [u32; 2], codes: &[[u16; 3]], bit
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
     let codes = codes.as_flattened().iter();
-    let rgb: Vec<u8> = if bits == 8 { codes.map(|&code| code as u8).collect() } else { codes.flat_map(|code| (code << 6).to_be_bytes()).collect() };
+    let rgb: Vec<u8> = if bits == 8 {
+        codes.map(|&code| code as u8).collect()
+    } else {
+        codes.flat_map(|code| (code << 6).to_be_bytes()).collect()
+    };
     encoder.set_depth(if bits == 8 { png::BitDepth::Eight } else { png::BitDepth::Sixteen });
     encoder.set_compression(png::Compression::Fast);
     let encoded = encoder.add_text_chunk("Software".into(), "Fechner".into());
-    encoded.and_then(|()| encoder.write_header()?.write_image_data(&rgb)).map_err(|error| Error::unwritable(path, error))?;
+    encoded
+        .and_then(|()| encoder.write_header()?.write_image_data(&rgb))
+        .map_err(|error| Error::unwritable(path, error))?;
     replace(path, &bytes)
 }
 

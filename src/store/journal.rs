@@ -29,9 +29,8 @@ pub struct Journal {
 fn lock(folder: &Path) -> Result<File> {
     let path = folder.join(".lock");
     let file = File::create(&path).map_err(|error| Error::unwritable(&path, error))?;
-    file.try_lock().map_err(|_| {
-        Error::input(format!("another process is running {}", folder.display()), "stop that one first")
-    })?;
+    file.try_lock()
+        .map_err(|_| Error::input(format!("another process is running {}", folder.display()), "stop that one first"))?;
     Ok(file)
 }
 
@@ -60,7 +59,9 @@ impl Journal {
         // A new name survives a power cut only once its folder is synced.
         #[cfg(unix)]
         for parent in [&folder, data] {
-            File::open(parent).and_then(|parent| parent.sync_all()).map_err(|error| Error::unwritable(parent, error))?;
+            File::open(parent)
+                .and_then(|parent| parent.sync_all())
+                .map_err(|error| Error::unwritable(parent, error))?;
         }
         Self::open(&read_session(&folder)?, lock)
     }
@@ -75,14 +76,20 @@ impl Journal {
             return Err(Error::input(damage, remedy));
         }
         if session.end.is_some() {
-            return Err(Error::input(format!("{} has already ended", folder.display()), "start a new one with `fechner run`"));
+            return Err(Error::input(
+                format!("{} has already ended", folder.display()),
+                "start a new one with `fechner run`",
+            ));
         }
         Ok((Self::open(&session, lock)?, session))
     }
 
     fn open(session: &Session, lock: File) -> Result<Self> {
         let path = session.folder.join(JOURNAL);
-        let file = OpenOptions::new().write(true).open(&path).and_then(|file| file.set_len(session.whole_length).map(|()| file));
+        let file = OpenOptions::new()
+            .write(true)
+            .open(&path)
+            .and_then(|file| file.set_len(session.whole_length).map(|()| file));
         let mut journal = Self {
             folder: session.folder.clone(),
             header: session.header.clone(),

@@ -35,7 +35,8 @@ impl History {
     pub fn read(data: &Path, experiment: &str, pilot: bool, simulated: bool) -> Self {
         let entry = |folder: PathBuf| {
             let header = read_header(&folder).ok()?;
-            let same = header.experiment() == experiment && header.pilot == pilot && header.simulated.is_some() == simulated;
+            let same =
+                header.experiment() == experiment && header.pilot == pilot && header.simulated.is_some() == simulated;
             same.then_some((folder, header.observers, header.ordinal))
         };
         Self { sessions: session_folders(data).into_iter().filter_map(entry).collect() }
@@ -52,7 +53,9 @@ impl History {
     /// An observer's sessions, oldest first. IDs that differ only in case are refused as a likely slip.
     pub fn of(&self, observer: &str) -> Result<Vec<Session>> {
         let mut everyone = self.sessions.iter().flat_map(|(_, observers, _)| observers);
-        if let Some(known) = everyone.find(|known| *known != observer && known.to_lowercase() == observer.to_lowercase()) {
+        if let Some(known) =
+            everyone.find(|known| *known != observer && known.to_lowercase() == observer.to_lowercase())
+        {
             return Err(Error::input(
                 format!("observer `{observer}` differs only in case from `{known}`, who has sessions here"),
                 format!("write --observer {known}, or choose another ID"),

@@ -24,7 +24,8 @@ pub fn write_page(analysis: &Analysis, path: &Path) -> Result<()> {
 pub fn write(analysis: &Analysis, folder: &Path) -> Result<PathBuf> {
     let path = folder.join("report.html");
     let before = earlier(&path)?;
-    let links = before.split(&format!("href=\"{FIGURES}/")).skip(1).filter_map(|rest| rest.split('"').next());
+    let link = format!("href=\"{FIGURES}/");
+    let links = before.split(&link).skip(1).filter_map(|rest| rest.split('"').next());
     for name in links.filter(|name| !name.contains(['/', '\\'])) {
         // One that has gone already needs no removing.
         let _ = std::fs::remove_file(folder.join(FIGURES).join(name));
@@ -32,11 +33,18 @@ pub fn write(analysis: &Analysis, folder: &Path) -> Result<PathBuf> {
     files::make_folder(&folder.join(FIGURES))?;
     let (mut count, mut failure): (_, Option<Error>) = (0, None);
     let html = page(analysis, &mut |finding, figure, drawing| {
-        let named = |count: usize| format!("{FIGURES}/{count:03}-{}", files::slug(&format!("{} {}", finding.scope.observer, figure.title()).to_lowercase()));
+        let named = |count: usize| {
+            format!(
+                "{FIGURES}/{count:03}-{}",
+                files::slug(&format!("{} {}", finding.scope.observer, figure.title()).to_lowercase())
+            )
+        };
         let file = |stem: &str, ending: &str| folder.join(format!("{stem}.{ending}"));
-        count = (count + 1..).find(|&count| ["svg", "csv"].iter().all(|ending| !file(&named(count), ending).exists()))?;
+        count =
+            (count + 1..).find(|&count| ["svg", "csv"].iter().all(|ending| !file(&named(count), ending).exists()))?;
         let stem = named(count);
-        let saved = files::create(&file(&stem, "svg"), drawing.0.as_bytes()).and_then(|()| files::create(&file(&stem, "csv"), &numbers(figure)));
+        let saved = files::create(&file(&stem, "svg"), drawing.0.as_bytes())
+            .and_then(|()| files::create(&file(&stem, "csv"), &numbers(figure)));
         saved.map(|()| stem).map_err(|error| failure = Some(error)).ok()
     });
     files::replace(&path, html.as_bytes())?;

@@ -122,7 +122,10 @@ impl Columns {
     }
 
     pub fn of_session<'a>(&'a self, session: &'a Session) -> impl Iterator<Item = Vec<Cell>> + 'a {
-        session.trials.iter().flat_map(|(sitting, trial)| self.rows(&session.header, session.sittings[*sitting].clock, trial))
+        session
+            .trials
+            .iter()
+            .flat_map(|(sitting, trial)| self.rows(&session.header, session.sittings[*sitting].clock, trial))
     }
 
     pub fn write_trial(&self, header: &Header, clock: Clock, trial: &TrialRecord, out: &mut Vec<u8>) {
@@ -132,7 +135,11 @@ impl Columns {
         }
     }
 
-    pub fn write_sessions<'a>(&self, sessions: impl IntoIterator<Item = &'a Session>, out: impl Write) -> io::Result<()> {
+    pub fn write_sessions<'a>(
+        &self,
+        sessions: impl IntoIterator<Item = &'a Session>,
+        out: impl Write,
+    ) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
         let plain = |error: csv::Error| match error.into_kind() {
             csv::ErrorKind::Io(error) => error,

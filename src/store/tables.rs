@@ -46,19 +46,34 @@ fn required<const N: usize>(table: &Table, names: [&str; N], all: &str) -> Resul
 }
 
 /// Row names, column names and the cells under them.
-fn labelled(table: &Table, cell: impl Fn(&crate::table::Row, usize) -> Result<f64>) -> Result<(Vec<String>, Vec<String>, Matrix)> {
+fn labelled(
+    table: &Table,
+    cell: impl Fn(&crate::table::Row, usize) -> Result<f64>,
+) -> Result<(Vec<String>, Vec<String>, Matrix)> {
     if table.header.is_empty() {
-        return Err(table.refuse("the table has no header", "name the columns in a first row that begins with `stimulus`"));
+        return Err(
+            table.refuse("the table has no header", "name the columns in a first row that begins with `stimulus`")
+        );
     }
     if table.rows.len().max(table.width()) > MOST_STIMULI + 1 {
-        return Err(table.refuse(format!("the table has over {MOST_STIMULI} rows or columns"), "give one row for each stimulus"));
+        return Err(table
+            .refuse(format!("the table has over {MOST_STIMULI} rows or columns"), "give one row for each stimulus"));
     }
     let rows: Vec<String> = table.rows.iter().map(|row| table.label(row, 0).map(str::to_owned)).try_collect()?;
     let columns = table.header[1..].to_vec();
-    if let Some(name) = rows.iter().duplicates().chain(columns.iter().duplicates()).chain(columns.iter().filter(|name| name.is_empty())).next() {
-        return Err(table.refuse(format!("the name `{name}` is empty or repeated"), "give each row and column its own name"));
+    if let Some(name) = rows
+        .iter()
+        .duplicates()
+        .chain(columns.iter().duplicates())
+        .chain(columns.iter().filter(|name| name.is_empty()))
+        .next()
+    {
+        return Err(
+            table.refuse(format!("the name `{name}` is empty or repeated"), "give each row and column its own name")
+        );
     }
-    let cells: Vec<f64> = table.rows.iter().cartesian_product(1..=columns.len()).map(|(row, column)| cell(row, column)).try_collect()?;
+    let cells: Vec<f64> =
+        table.rows.iter().cartesian_product(1..=columns.len()).map(|(row, column)| cell(row, column)).try_collect()?;
     let matrix = Matrix::from_row_slice(rows.len(), columns.len(), &cells);
     Ok((rows, columns, matrix))
 }
@@ -67,10 +82,13 @@ fn confusion(table: &Table) -> Result<Confusion> {
     let (stimuli, responses, counts) = labelled(table, |row, column| table.count(row, column))?;
     let is_margin = |name: &&String| ["total", "totals", "sum"].contains(&name.to_lowercase().as_str());
     if let Some(margin) = stimuli.iter().chain(&responses).find(is_margin) {
-        return Err(table.refuse(format!("`{margin}` looks like a margin, not a stimulus"), "delete that row or column"));
+        return Err(
+            table.refuse(format!("`{margin}` looks like a margin, not a stimulus"), "delete that row or column")
+        );
     }
     let row_of = |name: &String| {
-        let loosely = || stimuli.iter().positions(|known| known.to_lowercase() == name.to_lowercase()).exactly_one().ok();
+        let loosely =
+            || stimuli.iter().positions(|known| known.to_lowercase() == name.to_lowercase()).exactly_one().ok();
         stimuli.iter().position(|known| known == name).or_else(loosely)
     };
     if let Some(stray) = responses.iter().find(|name| row_of(name).is_none()) {
@@ -80,9 +98,16 @@ fn confusion(table: &Table) -> Result<Confusion> {
         ));
     }
     let order = (0..responses.len()).sorted_by_key(|&column| row_of(&responses[column])).collect_vec();
-    let responses = order.iter().filter_map(|&column| row_of(&responses[column])).dedup().map(|row| stimuli[row].clone()).collect_vec();
+    let responses = order
+        .iter()
+        .filter_map(|&column| row_of(&responses[column]))
+        .dedup()
+        .map(|row| stimuli[row].clone())
+        .collect_vec();
     if responses.len() < order.len().max(2) || counts.sum() == 0.0 {
-        return Err(table.refuse("the table has no trials, or fewer than two different responses", "fill in the counts"));
+        return Err(
+            table.refuse("the table has no trials, or fewer than two different responses", "fill in the counts")
+        );
     }
     Ok(Confusion { stimuli: stimuli.into(), responses: responses.into(), counts: counts.select_columns(&order) })
 }
@@ -120,7 +145,11 @@ fn psychometric(table: &Table) -> Result<IndexMap<String, Vec<Point>>> {
     let [level, successes, trials] = required(table, ["level", "k", "n"], "series,level,k,n")?;
     let mut series: IndexMap<String, Vec<Point>> = IndexMap::new();
     for row in &table.rows {
-        let point = Point { level: table.number(row, level)?, successes: table.count(row, successes)?, trials: table.count(row, trials)? };
+        let point = Point {
+            level: table.number(row, level)?,
+            successes: table.count(row, successes)?,
+            trials: table.count(row, trials)?,
+        };
         if point.successes > point.trials {
             return Err(table.refuse_row(row, "k is larger than n", "k counts the successes among n trials"));
         }

@@ -22,7 +22,10 @@ impl ColorCal {
         let coded = meter.command(&format!("r0{}", 3 * connection.matrix - 1), 3)?;
         meter.weights = coded.iter().map(|&code| if code < 5e4 { code / 1e4 } else { (5e4 - code) / 1e4 }).collect();
         if meter.weights.iter().all(|&weight| weight == 0.0) {
-            return Err(Trouble::Refused { cause: format!("its matrix {} is empty", connection.matrix), remedy: "choose another with --matrix" });
+            return Err(Trouble::Refused {
+                cause: format!("its matrix {} is empty", connection.matrix),
+                remedy: "choose another with --matrix",
+            });
         }
         Ok(meter)
     }
@@ -32,7 +35,10 @@ impl ColorCal {
         let mut parts = reply.split(',');
         match parts.next().map(str::trim) {
             Some("OK00") => (0..fields).map(|_| number(parts.next(), &reply)).collect(),
-            Some("ER11") => Err(Trouble::Refused { cause: "there is too much light (ER11)".into(), remedy: "cover the sensor while it is zeroed" }),
+            Some("ER11") => Err(Trouble::Refused {
+                cause: "there is too much light (ER11)".into(),
+                remedy: "cover the sensor while it is zeroed",
+            }),
             _ => Err(garbled(&reply)),
         }
     }

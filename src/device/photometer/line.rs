@@ -9,7 +9,11 @@ const LONGEST_REPLY: usize = 4096;
 pub struct Line(pub Box<dyn SerialPort>);
 
 impl Line {
-    pub fn open(connection: &Connection, baud: u32, framing: fn(SerialPortBuilder) -> SerialPortBuilder) -> Attempt<Self> {
+    pub fn open(
+        connection: &Connection,
+        baud: u32,
+        framing: fn(SerialPortBuilder) -> SerialPortBuilder,
+    ) -> Attempt<Self> {
         let path = connection.port.as_deref().unwrap_or_default();
         let port = framing(serialport::new(path, baud).timeout(connection.timeout).dtr_on_open(true)).open();
         let mut port = port.map_err(|error| Trouble::Lost(format!("{path} cannot be opened: {error}")))?;

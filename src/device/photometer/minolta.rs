@@ -10,7 +10,9 @@ pub struct Minolta {
 
 impl Minolta {
     pub fn open(connection: &Connection, colour: bool) -> Attempt<Self> {
-        let line = Line::open(connection, 4800, |port| port.data_bits(DataBits::Seven).parity(Parity::Even).stop_bits(StopBits::Two))?;
+        let line = Line::open(connection, 4800, |port| {
+            port.data_bits(DataBits::Seven).parity(Parity::Even).stop_bits(StopBits::Two)
+        })?;
         let mut meter = Self { line, colour };
         // Absolute readings, not differences from a stored one.
         meter.command("MDS,04")?;

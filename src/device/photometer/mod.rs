@@ -60,7 +60,10 @@ enum Trouble {
     /// The connection is broken, and must be made again.
     Lost(String),
     TooDim,
-    Refused { cause: String, remedy: &'static str },
+    Refused {
+        cause: String,
+        remedy: &'static str,
+    },
     /// The operator gave up.
     Stopped(Error),
 }
@@ -76,7 +79,11 @@ trait Instrument {
 
 impl From<std::io::Error> for Trouble {
     fn from(error: std::io::Error) -> Self {
-        Self::Lost(if error.kind() == std::io::ErrorKind::TimedOut { "it does not answer".into() } else { error.to_string() })
+        Self::Lost(if error.kind() == std::io::ErrorKind::TimedOut {
+            "it does not answer".into()
+        } else {
+            error.to_string()
+        })
     }
 }
 
@@ -98,8 +105,13 @@ impl Photometer {
     /// It connects at the first reading. `None` for typed-in readings.
     pub fn new(model: Model, connection: &Connection) -> Result<Option<Self>> {
         if connection.port.is_none() && ![Model::Manual, Model::Spotread].contains(&model) {
-            let ports: Vec<String> = serialport::available_ports().into_iter().flatten().map(|port| port.port_name).collect();
-            let found = if ports.is_empty() { "none was found".into() } else { format!("this machine has {}", ports.join(", ")) };
+            let ports: Vec<String> =
+                serialport::available_ports().into_iter().flatten().map(|port| port.port_name).collect();
+            let found = if ports.is_empty() {
+                "none was found".into()
+            } else {
+                format!("this machine has {}", ports.join(", "))
+            };
             return Err(Error::input("this photometer needs a serial port", format!("name it with --port; {found}")));
         }
         Ok((model != Model::Manual).then(|| Self { model, connection: connection.clone(), instrument: None }))
@@ -111,7 +123,9 @@ impl Photometer {
         let corrections = variables.iter().filter_map(|name| Some(format!(", {name}={}", std::env::var(name).ok()?)));
         let detail = match model {
             Model::Colorcal => format!(", matrix {}", connection.matrix),
-            Model::Spotread => connection.display_type.iter().map(|kind| format!(", display type {kind}")).chain(corrections).collect(),
+            Model::Spotread => {
+                connection.display_type.iter().map(|kind| format!(", display type {kind}")).chain(corrections).collect()
+            }
             _ => String::new(),
         };
         format!("{model:?}").to_lowercase() + &detail
@@ -121,8 +135,12 @@ impl Photometer {
         let connection = &self.connection;
         let instrument = match (&mut self.instrument, self.model) {
             (Some(instrument), _) => instrument,
-            (empty, Model::Ls100 | Model::Cs100a) => empty.insert(Box::new(minolta::Minolta::open(connection, self.model == Model::Cs100a)?)),
-            (empty, Model::Pr655 | Model::Pr670) => empty.insert(Box::new(photo_research::PhotoResearch::open(connection)?)),
+            (empty, Model::Ls100 | Model::Cs100a) => {
+                empty.insert(Box::new(minolta::Minolta::open(connection, self.model == Model::Cs100a)?))
+            }
+            (empty, Model::Pr655 | Model::Pr670) => {
+                empty.insert(Box::new(photo_research::PhotoResearch::open(connection)?))
+            }
             (empty, Model::Colorcal) => empty.insert(Box::new(colorcal::ColorCal::open(connection, ask)?)),
             (empty, Model::Optical) => empty.insert(Box::new(optical::OptiCal::open(connection)?)),
             (empty, Model::Spotread | Model::Manual) => empty.insert(Box::new(spotread::Spotread::open(connection)?)),
@@ -142,7 +160,10 @@ impl Photometer {
                 (Ok(luminance), _) | (Err(Trouble::TooDim), Some(luminance)) => return Ok(luminance),
                 (Err(Trouble::Stopped(error)), _) => return Err(error),
                 (Err(Trouble::Refused { cause, remedy }), _) => (cause, remedy),
-                (Err(Trouble::TooDim), None) => ("the patch is too dim for it".into(), "uncap it, or say what to record for such patches with --too-dim 0"),
+                (Err(Trouble::TooDim), None) => (
+                    "the patch is too dim for it".into(),
+                    "uncap it, or say what to record for such patches with --too-dim 0",
+                ),
                 (Err(Trouble::Lost(cause)), _) => {
                     self.instrument = None;
                     (cause, "check its cable, its power and --port; a Minolta must be switched on with F held down")

@@ -33,7 +33,9 @@ impl OptiCal {
     }
 
     fn stored(&mut self, address: u8) -> Attempt<f64> {
-        (0..4).map(|offset| Ok(f64::from(u32::from(self.command::<1>(128 + address + offset)?[0]) << (8 * offset)))).sum()
+        (0..4)
+            .map(|offset| Ok(f64::from(u32::from(self.command::<1>(128 + address + offset)?[0]) << (8 * offset))))
+            .sum()
     }
 }
 

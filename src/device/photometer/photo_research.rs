@@ -50,7 +50,10 @@ impl Instrument for PhotoResearch {
         let reply = self.command("M1\r")?;
         let units = number(reply.split(',').nth(1), &reply)?;
         if units != 0.0 && units != 111.0 {
-            return Err(Trouble::Refused { cause: format!("it does not measure luminance (units {units})"), remedy: "fit its lens" });
+            return Err(Trouble::Refused {
+                cause: format!("it does not measure luminance (units {units})"),
+                remedy: "fit its lens",
+            });
         }
         number(reply.split(',').nth(2), &reply)
     }

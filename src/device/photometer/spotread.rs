@@ -19,7 +19,12 @@ pub struct Spotread {
 impl Spotread {
     pub fn open(connection: &Connection) -> Attempt<Self> {
         let ((reader, writer), mut command) = (std::io::pipe()?, Command::new("spotread"));
-        command.args(["-e", "-x"]).env("ARGYLL_NOT_INTERACTIVE", "1").stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer);
+        command
+            .args(["-e", "-x"])
+            .env("ARGYLL_NOT_INTERACTIVE", "1")
+            .stdin(Stdio::piped())
+            .stdout(writer.try_clone()?)
+            .stderr(writer);
         command.args(connection.display_type.iter().flat_map(|kind| ["-y", kind]));
         command.args(connection.port.iter().flat_map(|port| ["-c", port]));
         let mut child = command.spawn().map_err(|error| Trouble::Refused {
@@ -27,7 +32,9 @@ impl Spotread {
             remedy: "install ArgyllCMS and put it on the PATH, or use --photometer manual",
         })?;
         let (sender, output) = mpsc::channel();
-        std::thread::spawn(move || BufReader::new(reader).bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte)));
+        std::thread::spawn(move || {
+            BufReader::new(reader).bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte))
+        });
         let keys = child.stdin.take().ok_or(Trouble::Lost("spotread takes no input".into()))?;
         Ok(Self { child, keys, output, timeout: connection.timeout })
     }
@@ -39,9 +46,16 @@ impl Spotread {
             match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(byte) => text.push(byte.into()),
                 Err(_) if text.to_lowercase().contains("no instrument") => {
-                    return Err(Trouble::Lost("spotread finds no instrument; on Windows, a Spyder needs Argyll's own driver".into()));
+                    return Err(Trouble::Lost(
+                        "spotread finds no instrument; on Windows, a Spyder needs Argyll's own driver".into(),
+                    ));
                 }
-                Err(_) => return Err(Trouble::Lost(format!("spotread stopped at {:?}", text.trim().lines().last().unwrap_or("its start")))),
+                Err(_) => {
+                    return Err(Trouble::Lost(format!(
+                        "spotread stopped at {:?}",
+                        text.trim().lines().last().unwrap_or("its start")
+                    )));
+                }
             }
         }
         Ok(text)
@@ -56,7 +70,8 @@ impl Instrument for Spotread {
             if prompt.ends_with("failed") {
                 break;
             } else if prompt.ends_with("continue") {
-                ask(&format!("spotread says:\n{}", prompt.rsplit("needs a calibration").next().unwrap_or("").trim())).map_err(Trouble::Stopped)?;
+                ask(&format!("spotread says:\n{}", prompt.rsplit("needs a calibration").next().unwrap_or("").trim()))
+                    .map_err(Trouble::Stopped)?;
                 calibrated = true;
             } else if std::mem::take(&mut calibrated) {
                 ask("Aim the instrument at the middle of the screen again.").map_err(Trouble::Stopped)?;

@@ -16,7 +16,9 @@ impl Platform {
     /// It must be dropped before the window is.
     pub fn new(window: &Window) -> Self {
         let x11 = match window.window_handle().map(|handle| handle.as_raw()) {
-            Ok(RawWindowHandle::Xlib(handle)) => x11rb::connect(None).ok().map(|(connection, _)| (connection, handle.window as u32)),
+            Ok(RawWindowHandle::Xlib(handle)) => {
+                x11rb::connect(None).ok().map(|(connection, _)| (connection, handle.window as u32))
+            }
             _ => None,
         };
         Self { presentation: Presentation::new(window), x11 }
@@ -38,7 +40,8 @@ impl Platform {
     /// With no window manager, nobody else would give the window the keyboard.
     pub fn take_keyboard(&self) {
         if let Some((connection, window)) = &self.x11 {
-            let _ = connection.set_input_focus(InputFocus::PARENT, *window, x11rb::CURRENT_TIME).map(|sent| sent.check());
+            let _ =
+                connection.set_input_focus(InputFocus::PARENT, *window, x11rb::CURRENT_TIME).map(|sent| sent.check());
         }
     }
 

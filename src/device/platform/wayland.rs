@@ -55,7 +55,14 @@ impl Presentation {
 }
 
 impl Dispatch<wp_presentation::WpPresentation, ()> for Heard {
-    fn event(heard: &mut Self, _: &wp_presentation::WpPresentation, event: wp_presentation::Event, (): &(), _: &Connection, _: &QueueHandle<Self>) {
+    fn event(
+        heard: &mut Self,
+        _: &wp_presentation::WpPresentation,
+        event: wp_presentation::Event,
+        (): &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
         if let wp_presentation::Event::ClockId { clk_id } = event {
             heard.clock = [ClockId::Monotonic, ClockId::MonotonicRaw].into_iter().find(|&clock| clock as u32 == clk_id);
         }
@@ -63,12 +70,21 @@ impl Dispatch<wp_presentation::WpPresentation, ()> for Heard {
 }
 
 impl Dispatch<feedback::WpPresentationFeedback, ()> for Heard {
-    fn event(heard: &mut Self, _: &feedback::WpPresentationFeedback, event: feedback::Event, (): &(), _: &Connection, _: &QueueHandle<Self>) {
+    fn event(
+        heard: &mut Self,
+        _: &feedback::WpPresentationFeedback,
+        event: feedback::Event,
+        (): &(),
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
         match (event, heard.clock) {
             (feedback::Event::Presented { tv_sec_hi, tv_sec_lo, tv_nsec, .. }, Some(clock)) => {
                 let then = Duration::new(u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo), tv_nsec);
                 let (ours, theirs) = (Instant::now(), clock_gettime(clock));
-                heard.frames.push_back((ours + then).checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)));
+                heard
+                    .frames
+                    .push_back((ours + then).checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)));
             }
             (feedback::Event::Discarded, _) => heard.frames.push_back(None),
             _ => {}
@@ -77,5 +93,13 @@ impl Dispatch<feedback::WpPresentationFeedback, ()> for Heard {
 }
 
 impl Dispatch<WlRegistry, GlobalListContents> for Heard {
-    fn event(_: &mut Self, _: &WlRegistry, _: <WlRegistry as Proxy>::Event, _: &GlobalListContents, _: &Connection, _: &QueueHandle<Self>) {}
+    fn event(
+        _: &mut Self,
+        _: &WlRegistry,
+        _: <WlRegistry as Proxy>::Event,
+        _: &GlobalListContents,
+        _: &Connection,
+        _: &QueueHandle<Self>,
+    ) {
+    }
 }
