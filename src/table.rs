@@ -76,7 +76,7 @@ impl Table {
         }
         let has_number = |row: &Row| row.cells.iter().any(|cell| number(cell).is_some());
         let is_title =
-            |row: &Row| row.cells.len() < width || !row.cells.last().is_some_and(|cell| number(cell).is_some());
+            |row: &Row| row.cells.len() < width || row.cells.last().is_none_or(|cell| number(cell).is_none());
         let is_header = |row: &Row| row.cells.len() >= width && !has_number(row);
         let leading = rows.iter().take_while(|row| is_title(row)).count();
         let is_numbers =

@@ -115,7 +115,8 @@ fn written(result: std::io::Result<()>) -> Result<()> {
 }
 
 fn print(text: impl AsRef<str>) -> Result<()> {
-    written(writeln!(std::io::stdout().lock(), "{}", text.as_ref().trim_end()))
+    // One write, so that the line's end cannot trail behind a later message on standard error.
+    written(std::io::stdout().write_all(format!("{}\n", text.as_ref().trim_end()).as_bytes()))
 }
 
 /// Runs the `fechner` command line, with these custom procedures available to protocols.

@@ -28,6 +28,12 @@ impl Refresh {
         let missed = steps.iter().map(|steps| *steps as u32 - 1).sum();
         Self { hertz: period.recip(), jitter_ms: 1e3 * deviation(&errors), missed, clock }
     }
+
+    /// Whether two measurements show one steady beat, as only a refresh would keep.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let steady = |refresh: &Self| refresh.jitter_ms * refresh.hertz < 60.0 && refresh.hertz < 600.0;
+        steady(self) && steady(other) && (self.hertz / other.hertz - 1.0).abs() < 0.005
+    }
 }
 
 /// Follows the refreshes. Times are in seconds.

@@ -41,6 +41,8 @@ impl Sound {
             }
             std::thread::sleep(Duration::from_millis(2));
         }
+        // Some devices complain until they have started.
+        sound.troubles.try_iter().for_each(drop);
         Ok(sound)
     }
 
@@ -73,7 +75,13 @@ impl Sound {
                 voice.played < voice.samples.len()
             });
         };
-        let failed = move |error| drop(complain.send(format!("the sound device reported: {error}")));
+        let mut last_complaint = None::<Instant>;
+        let failed = move |error| {
+            if last_complaint.is_none_or(|last| last.elapsed() > Duration::from_secs(10)) {
+                last_complaint = Some(Instant::now());
+                let _ = complain.send(format!("the sound device reported: {error}"));
+            }
+        };
         let stream = device.build_output_stream(config, fill, failed, None).map_err(|error| error.to_string())?;
         stream.play().map_err(|error| error.to_string())?;
         let name = device.description().map_or("default".into(), |description| description.name().into());

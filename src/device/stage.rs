@@ -168,16 +168,16 @@ impl Stage {
         };
         self.timed(scene, 6, Duration::ZERO);
         self.platform.take_keyboard();
-        if self.clock == Clock::Estimate {
-            // A refresh keeps its beat whatever we do between frames.
-            let free = fit(self.timed(scene, 16, Duration::ZERO), self.clock)?.hertz.recip();
-            let delay = Duration::from_secs_f64(0.3 * free);
-            let delayed = fit(self.timed(scene, 16, delay), self.clock)?.hertz.recip();
-            if (delayed / free - 1.0).abs() > 0.06 || free < 1.9e-3 {
+        let mut refresh = fit(self.timed(scene, frames, Duration::ZERO), self.clock)?;
+        let as_reported = self.reported_mode().1.is_some_and(|rate| (refresh.hertz / rate - 1.0).abs() < 0.03);
+        if self.clock == Clock::Estimate && !as_reported {
+            // A refresh keeps a steady beat whatever we do between frames.
+            let delayed = fit(self.timed(scene, frames, Duration::from_secs_f64(0.5 / refresh.hertz)), self.clock)?;
+            if !refresh.agrees_with(&delayed) {
                 self.clock = Clock::Unsynchronised;
+                refresh = fit(self.timed(scene, frames.min(20), Duration::ZERO), self.clock)?;
             }
         }
-        let mut refresh = fit(self.timed(scene, frames, Duration::ZERO), self.clock)?;
         if self.clock == Clock::Unsynchronised {
             refresh.hertz = UNSYNCHRONISED_HZ;
         }

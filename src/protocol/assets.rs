@@ -12,6 +12,8 @@ pub type Files = Box<dyn Fn(&str) -> Result<Vec<u8>> + Send + Sync>;
 
 type Loaded<T> = std::result::Result<T, Fault>;
 
+type Spectrum = Arc<[f64]>;
+
 pub(super) struct Assets {
     files: Files,
     cache: Mutex<Cache>,
@@ -21,7 +23,8 @@ pub(super) struct Assets {
 struct Cache {
     bytes: IndexMap<String, Arc<[u8]>>,
     images: IndexMap<String, Loaded<Arc<Image>>>,
-    spectra: IndexMap<(String, Option<String>), Loaded<Arc<[f64]>>>,
+    /// By file and column.
+    spectra: IndexMap<(String, Option<String>), Loaded<Spectrum>>,
 }
 
 impl Assets {

@@ -64,7 +64,7 @@ impl Plan {
             self.add_phase(&mut trial, template, &scope, index > last_asking)
                 .map_err(|fault| fault.at(&[&"trials", &setup.template, &index]))?;
             if written.listen
-                && !template[index + 1..].iter().find(|later| !later.listen).is_some_and(|later| !later.ask.is_empty())
+                && template[index + 1..].iter().find(|later| !later.listen).is_none_or(|later| later.ask.is_empty())
             {
                 return Err(Fault::new(
                     "no question follows this phase directly",
