@@ -28,7 +28,8 @@ impl Procedure for Weighted {
     fn record(&mut self, level: f64, outcome: Outcome) {
         let Settings { target, step, .. } = self.settings;
         self.log_levels.push(level.log10());
-        self.next = level * 10f64.powf(if outcome == Outcome::Correct(true) { -step } else { step * target / (1.0 - target) });
+        self.next =
+            level * 10f64.powf(if outcome == Outcome::Correct(true) { -step } else { step * target / (1.0 - target) });
     }
 
     fn threshold(&self) -> Option<f64> {

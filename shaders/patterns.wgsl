@@ -7,15 +7,16 @@ fn cosine(turns: f32) -> f32 {
     return x * (6.2831640 + s * (-41.337142 + s * (81.340769 + s * -70.993433)));
 }
 
-// Abramowitz and Stegun, 9.4.1 and 9.4.3.
+// Minimax fits to the power series and to the asymptotic modulus and phase, within 2e-5.
 fn bessel_j0(x: f32) -> f32 {
-    let y = x * x / 9.0;
-    let near = 1.0 + y * (-2.2499997 + y * (1.2656208 + y * (-0.3163866 + y * (0.0444479 + y * (-0.0039444 + y * 0.00021)))));
-    let inverse_root = inverseSqrt(max(x, 1.0));
-    let t = 3.0 * inverse_root * inverse_root;
-    let size = 0.79788456 + t * t * (-0.0055274 + t * (-0.00009512 + t * (0.00137237 + t * (-0.00072805 + t * 0.00014476))));
-    let lag = 0.78539816 + t * (0.04166397 + t * (0.00003954 + t * (-0.00262573 + t * (0.00054125 + t * (0.00029333 - t * 0.00013558)))));
-    return select(size * inverse_root * cosine((x - lag) * 0.15915494), near, x < 3.0);
+    if x < 4.0 {
+        let y = x * x * 0.0625;
+        return 1.0 + y * (-3.9998512 + y * (3.9978584 + y * (-1.7677273 + y * (0.4236571 + y * -0.0510899))));
+    }
+    let inverse = 1.0 / x;
+    let square = inverse * inverse;
+    let turns = x * 0.15915494 - 0.125 + inverse * (-0.01986492 + square * 0.00845407);
+    return (0.79783185 - square * 0.045257) * sqrt(inverse) * cosine(turns);
 }
 
 // The share of a pixel behind a straight edge that lies `depth` beyond its centre, with normal `turn`.

@@ -9,8 +9,10 @@ use fechner::procedure::{Outcome, Procedure, QuestGrid, QuestPlus};
 use fechner::random::{Purpose, generator, normal};
 
 fn confusions(size: usize) -> Confusion {
-    let (names, mut draws): (Vec<String>, _) = ((0..size).map(|index| index.to_string()).collect(), generator(1, Purpose::Start, [0, 0]));
-    let counts = Matrix::from_fn(size, size, |i, j| binomial(200.0, 0.02 + 0.6 / (1 + i.abs_diff(j)).pow(2) as f64, &mut draws));
+    let (names, mut draws): (Vec<String>, _) =
+        ((0..size).map(|index| index.to_string()).collect(), generator(1, Purpose::Start, [0, 0]));
+    let counts =
+        Matrix::from_fn(size, size, |i, j| binomial(200.0, 0.02 + 0.6 / (1 + i.abs_diff(j)).pow(2) as f64, &mut draws));
     Confusion { stimuli: names.clone().into(), responses: names.into(), counts }
 }
 
@@ -19,12 +21,24 @@ fn proximities(size: usize, observers: usize) -> Proximities {
     let points = Matrix::from_fn(size, 3, |_, _| normal(&mut draws));
     let judge = |_| {
         let weights = [0; 3].map(|_| (0.5 * normal(&mut draws)).exp());
-        let apart = |i: usize, j: usize| (0..3).map(|k| weights[k] * (points[(i, k)] - points[(j, k)]).powi(2)).sum::<f64>().sqrt();
-        let half = Matrix::from_fn(size, size, |i, j| if i < j { apart(i, j) * (0.15 * normal(&mut draws)).exp() } else { 0.0 });
+        let apart = |i: usize, j: usize| {
+            (0..3).map(|k| weights[k] * (points[(i, k)] - points[(j, k)]).powi(2)).sum::<f64>().sqrt()
+        };
+        let half =
+            Matrix::from_fn(
+                size,
+                size,
+                |i, j| if i < j { apart(i, j) * (0.15 * normal(&mut draws)).exp() } else { 0.0 },
+            );
         half.transpose() + half
     };
     let names = |count: usize| (0..count).map(|index| index.to_string()).collect();
-    Proximities { stimuli: names(size), observers: names(observers), dissimilarities: (0..observers).map(judge).collect(), interval_scale: false }
+    Proximities {
+        stimuli: names(size),
+        observers: names(observers),
+        dissimilarities: (0..observers).map(judge).collect(),
+        interval_scale: false,
+    }
 }
 
 fn tables(name: &str, data: &Data) {
@@ -34,7 +48,9 @@ fn tables(name: &str, data: &Data) {
             time(&format!("all-or-none, {name}"), 200, |_| all_or_none::fit(table));
             time(&format!("correspondence, {name}"), 200, |_| correspondence::fit(table));
             if table.stimuli.len() == 4 {
-                time(&format!("12 GRT variants, {name}"), 50, |_| grt::Variant::all().map(|variant| grt::fit(table, variant)).collect::<Vec<_>>());
+                time(&format!("12 GRT variants, {name}"), 50, |_| {
+                    grt::Variant::all().map(|variant| grt::fit(table, variant)).collect::<Vec<_>>()
+                });
             }
         }
         Data::Proximities(data) => {
@@ -43,10 +59,12 @@ fn tables(name: &str, data: &Data) {
             time(&format!("stress in {dimensions}-D, {name}"), 5, |_| stress::fit(data, dimensions));
         }
         Data::Psychometric(series) => {
-            let (points, model) = (&series[0], Model { sigmoid: Sigmoid::Logistic, log_axis: false, guess: Some(0.5), lapse: None });
+            let (points, model) =
+                (&series[0], Model { sigmoid: Sigmoid::Logistic, log_axis: false, guess: Some(0.5), lapse: None });
             time(&format!("psychometric with 1,000 resamples, {name}"), 9, |_| {
                 let fit = model.fit(points);
-                Bootstrap { samples: 1000, seed: 1 }.estimates(&[fit.threshold], |draws| vec![fit.refit_simulated(points, draws).threshold])
+                Bootstrap { samples: 1000, seed: 1 }
+                    .estimates(&[fit.threshold], |draws| vec![fit.refit_simulated(points, draws).threshold])
             });
         }
     }
@@ -61,15 +79,24 @@ pub fn run() {
             tables(&format!("{size} stimuli, {observers} observers"), &Data::Proximities(proximities(size, observers)));
         }
         for levels in [10, 100] {
-            let point = |step: i32| Point { level: step.into(), successes: (30.0 + 29.0 / (1.0 + (5.0 - 10.0 * f64::from(step) / f64::from(levels)).exp())).round(), trials: 60.0 };
-            tables(&format!("{levels} levels"), &Data::Psychometric([(String::new(), (0..levels).map(point).collect())].into()));
+            let point = |step: i32| Point {
+                level: step.into(),
+                successes: (30.0 + 29.0 / (1.0 + (5.0 - 10.0 * f64::from(step) / f64::from(levels)).exp())).round(),
+                trials: 60.0,
+            };
+            tables(
+                &format!("{levels} levels"),
+                &Data::Psychometric([(String::new(), (0..levels).map(point).collect())].into()),
+            );
         }
         for path in std::env::var("BENCH_TABLES").unwrap_or_default().split_terminator(':') {
             tables(path.rsplit('/').next().unwrap(), &fechner::store::tables::read(path.as_ref()).unwrap());
         }
         let levels: Vec<f64> = (0..41).map(|step| 10f64.powf(f64::from(step) * 0.075 - 3.0)).collect();
-        let (slopes, lapses) = ((1..=20).map(|step| f64::from(step) / 2.0).collect(), vec![0.0, 0.01, 0.02, 0.03, 0.04]);
-        let mut quest = QuestPlus::new(QuestGrid { thresholds: levels.clone(), levels, slopes, lapses, guess: 0.5 }, 1000);
+        let (slopes, lapses) =
+            ((1..=20).map(|step| f64::from(step) / 2.0).collect(), vec![0.0, 0.01, 0.02, 0.03, 0.04]);
+        let mut quest =
+            QuestPlus::new(QuestGrid { thresholds: levels.clone(), levels, slopes, lapses, guess: 0.5 }, 1000);
         time("QUEST+, a trial on a grid of 41 x 41 x 20 x 5", 64, |trial| {
             let level = quest.next(&mut generator(0, Purpose::Start, [0, 0])).unwrap();
             quest.record(level, Outcome::Correct(level > 0.03 || trial % 2 == 0));

@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 /// A plan with one stimulus, `s`, on a display of 100 pixels a degree.
 fn plan(top: &str, layers: &str) -> Arc<Plan> {
-    let text = format!(r#"{{"format": 1, "background": "50 cd/m2", {top} "stimuli": {{"s": {{"contrast": 0.1, "layers": [{layers}]}}}}}}"#);
+    let text = format!(
+        r#"{{"format": 1, "background": "50 cd/m2", {top} "stimuli": {{"s": {{"contrast": 0.1, "layers": [{layers}]}}}}}}"#
+    );
     let files = Box::new(|name: &str| Ok(builtin::file(name).unwrap().to_vec()));
     let protocol = Protocol::read(Source::parse("bench", text.as_bytes()).unwrap(), files, &[]).unwrap();
     let mut calibration = Calibration::nominal();
@@ -29,7 +31,10 @@ fn peers_workloads() -> [(&'static str, Arc<Plan>); 3] {
     [
         ("blank", plan("", "")),
         ("ramp: discs and J0 in an 800 px field", plan(r#""field": "800 px","#, ramp)),
-        ("fresh 256 x 128 noise at 1024 x 512 px", plan("", r#"{"type": "noise", "size": ["1024 px", "512 px"], "element": "4 px"}"#)),
+        (
+            "fresh 256 x 128 noise at 1024 x 512 px",
+            plan("", r#"{"type": "noise", "size": ["1024 px", "512 px"], "element": "4 px"}"#),
+        ),
     ]
 }
 
@@ -58,12 +63,20 @@ pub fn run() {
     let mut renderer = Renderer::offscreen(&gpu, &calibration);
     let sized = KINDS.iter().flat_map(|(name, layer)| {
         [320, 1012].map(|size| {
-            let filled = [("SIZE", size), ("HALF", size / 2), ("SIGMA", size / 6)].iter().fold((*layer).to_owned(), |text, (word, pixels)| text.replace(word, &format!("\"{pixels} px\"")));
+            let filled = [("SIZE", size), ("HALF", size / 2), ("SIGMA", size / 6)]
+                .iter()
+                .fold((*layer).to_owned(), |text, (word, pixels)| text.replace(word, &format!("\"{pixels} px\"")));
             (format!("{name}, {size} px"), plan("", &format!("{{{filled}}}")))
         })
     });
-    let all = peers_workloads().map(|(name, plan)| (name.to_owned(), plan)).into_iter().chain(sized).map(|(name, plan)| (name, plan, [1920, 1080]));
-    for (name, plan, size) in all.chain(peers_workloads().map(|(name, plan)| (format!("{name}, at 3840 x 2160"), plan, [3840, 2160]))) {
+    let all = peers_workloads()
+        .map(|(name, plan)| (name.to_owned(), plan))
+        .into_iter()
+        .chain(sized)
+        .map(|(name, plan)| (name, plan, [1920, 1080]));
+    for (name, plan, size) in
+        all.chain(peers_workloads().map(|(name, plan)| (format!("{name}, at 3840 x 2160"), plan, [3840, 2160])))
+    {
         let (target, scenes) = (renderer.target(size), (0..=200).map(|frame| scene(&plan, frame)).collect::<Vec<_>>());
         time(&name, 200, |frame| {
             renderer.draw(&scenes[frame as usize], &target);
@@ -77,7 +90,11 @@ pub fn run() {
         String::from_utf8(command.output().unwrap().stdout).unwrap()
     };
     let launches: Vec<f64> = (0..8).map(|_| launch("0").trim().parse().unwrap()).collect();
-    println!("{:64}{:10.3} ms", "launch to first frame, on Xvfb", fechner::fit::statistics::quantile(&launches[1..], 0.5));
+    println!(
+        "{:64}{:10.3} ms",
+        "launch to first frame, on Xvfb",
+        fechner::fit::statistics::quantile(&launches[1..], 0.5)
+    );
     launch("200").lines().skip(1).for_each(|line| println!("{line}"));
 }
 

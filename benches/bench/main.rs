@@ -31,8 +31,13 @@ fn main() {
     if asked.first().is_some_and(|first| first == "in-window") {
         return frames::in_window();
     }
-    let parts: [(&str, fn()); 5] =
-        [("frames", frames::run), ("fits", fits::run), ("commands", commands::run), ("rig", timing::run), ("coverage", coverage::run)];
+    let parts: [(&str, fn()); 5] = [
+        ("frames", frames::run),
+        ("fits", fits::run),
+        ("commands", commands::run),
+        ("rig", timing::run),
+        ("coverage", coverage::run),
+    ];
     for (name, run) in parts.into_iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|each| each == name)) {
         println!("== {name}");
         run();

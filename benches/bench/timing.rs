@@ -24,7 +24,10 @@ fn await_flash(rig: &Rig, lit: bool) -> Instant {
 
 fn reaction_times(rig: &Rig) {
     rig.lab.write("rt.json", protocol(r#"{"for": "200 ms"}, {"show": "flash", "ask": "key"}"#, 100));
-    let (mut program, mut draws) = (rig.start_program("run rt.json --observer a"), fechner::random::generator(1, fechner::random::Purpose::Start, [0; 2]));
+    let (mut program, mut draws) = (
+        rig.start_program("run rt.json --observer a"),
+        fechner::random::generator(1, fechner::random::Purpose::Start, [0; 2]),
+    );
     rig.leave_page();
     let react = |_| {
         let onset = await_flash(rig, true);
@@ -36,7 +39,8 @@ fn reaction_times(rig: &Rig) {
     };
     let outside: Vec<f64> = (0..100).map(react).collect();
     program.status();
-    let errors: Vec<f64> = rig.rows("a_rt_001", 100).iter().zip(outside).map(|(row, outside)| number(row, "rt_ms") - outside).collect();
+    let errors: Vec<f64> =
+        rig.rows("a_rt_001", 100).iter().zip(outside).map(|(row, outside)| number(row, "rt_ms") - outside).collect();
     println!("reaction-time error over 100 trials: mean {:.2} ms, SD {:.2} ms", mean(&errors), deviation(&errors));
 }
 
@@ -48,7 +52,12 @@ fn tones(rig: &Rig) {
     program.status();
     drop(recorder);
     let intervals: Vec<f64> = rig.tones().windows(2).map(|pair| 1e3 * (pair[1][0] - pair[0][0])).collect();
-    println!("{} tone-to-tone intervals of 250 ms: mean {:.2} ms, SD {:.2} ms", intervals.len(), mean(&intervals), deviation(&intervals));
+    println!(
+        "{} tone-to-tone intervals of 250 ms: mean {:.2} ms, SD {:.2} ms",
+        intervals.len(),
+        mean(&intervals),
+        deviation(&intervals)
+    );
 }
 
 fn stalls(rig: &Rig) {
@@ -66,7 +75,9 @@ fn stalls(rig: &Rig) {
         await_flash(rig, false);
     }
     program.status();
-    let flagged = |stalled: usize| rig.rows("a_stalls_001", 40).iter().skip(stalled).step_by(2).filter(|row| row["dropped_frames"] != "0").count();
+    let flagged = |stalled: usize| {
+        rig.rows("a_stalls_001", 40).iter().skip(stalled).step_by(2).filter(|row| row["dropped_frames"] != "0").count()
+    };
     println!("trials flagged: {} of 20 with a 50 ms stall, {} of 20 without", flagged(1), flagged(0));
 }
 
@@ -85,14 +96,18 @@ fn drops(rig: &Rig, name: &str, template: &str, changes: &[(&str, &str)], second
     rig.press(SPACE);
     let rows = rig.rows(&format!("a_{name}_001"), 1);
     let dropped: f64 = rows.iter().filter(|row| row["stage"] == "1").map(|row| number(row, "dropped_frames")).sum();
-    println!("{name}: {dropped} frames dropped in {} trials over {seconds} s; peak memory {memory:.0} MB", rows[rows.len() - 1]["trial"]);
+    println!(
+        "{name}: {dropped} frames dropped in {} trials over {seconds} s; peak memory {memory:.0} MB",
+        rows[rows.len() - 1]["trial"]
+    );
 }
 
 fn kills(rig: &Rig) {
     rig.lab.write("kills.json", protocol(r#"{"for": "100 ms"}, {"show": "flash", "for": "100 ms"}"#, 1000));
     let (mut seen, mut lost) = (0, 0);
     for kill in 0..50 {
-        let program = rig.start_program(if kill == 0 { "run kills.json --observer a" } else { "resume data/a_kills_001" });
+        let program =
+            rig.start_program(if kill == 0 { "run kills.json --observer a" } else { "resume data/a_kills_001" });
         rig.leave_page();
         let (started, mut flashes, mut lit) = (Instant::now(), 0usize, false);
         while started.elapsed().as_millis() < 400 + kill * 37 % 500 {
@@ -119,7 +134,12 @@ pub fn run() {
     stalls(&rig);
     let ramp = [("\"stimulus\": \"ss\"}", "\"stimulus\": \"bessel\", \"f\": \"2.5 c/deg\"}"), ("-0.001625", "-0.0005")];
     drops(&rig, "ramp", "disc-detection", &ramp, 61, None);
-    let spectrograms = [("\"sheet\": true", "\"sheet\": false"), (", \"confirm\": true", ""), ("2.5 s", "500 ms"), ("\"text\": \"$stimulus\", \"for\": \"2 s\"", "\"for\": \"200 ms\"")];
+    let spectrograms = [
+        ("\"sheet\": true", "\"sheet\": false"),
+        (", \"confirm\": true", ""),
+        ("2.5 s", "500 ms"),
+        ("\"text\": \"$stimulus\", \"for\": \"2 s\"", "\"for\": \"200 ms\""),
+    ];
     drops(&rig, "spectrograms", "spectrogram-identification", &spectrograms, 74, Some(KEYPAD[1]));
     kills(&rig);
 }

@@ -87,6 +87,10 @@ fn noise_scale(luminance: f64, white: f64) -> f64 {
 impl Curve {
     pub const FEWEST_LEVELS: usize = 5;
 
+    pub fn of(readings: &[Reading]) -> crate::diagnostic::Result<Self> {
+        Ok(Self::fit(readings)?)
+    }
+
     pub(crate) fn fit(readings: &[Reading]) -> Result<Self, Fault> {
         let white = quantile(&readings.iter().map(|reading| reading.luminance).collect_vec(), 0.97).max(1e-9);
         let mut outliers = Self::disagreeing_repeats(readings, white);

@@ -49,7 +49,9 @@ pub(super) fn summarise(curve: &Curve, readings: &[Reading]) -> Summary {
             pair[0].0, pair[1].0
         ));
     }
-    flags.extend(uneven_steps(curve, &means, range));
+    // Levels between codes were shown by some other means, and say nothing of single codes.
+    let on_codes = kept.iter().all(|reading| ((reading.level * 255.0).round() - reading.level * 255.0).abs() < 0.02);
+    flags.extend(uneven_steps(curve, &means, range).filter(|_| on_codes));
     flags.extend(drift(curve, &kept, range));
     if !curve.outliers.is_empty() {
         flags.push(format!("Left out as outliers: {}.", counted(curve.outliers.len(), "reading")));

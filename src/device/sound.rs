@@ -18,6 +18,16 @@ struct Voice {
     played: usize,
 }
 
+/// When a buffer will be heard. Its samples follow the last buffer's without a gap, which is a steadier
+/// guide than the card's own estimate; that only corrects drift, or restarts the count after a dropout.
+fn steadied(expected: &mut Option<Instant>, reported: Instant, seconds: f64) -> Instant {
+    let near = expected.filter(|expected| reported.max(*expected) - reported.min(*expected) < NOTABLY_LATE / 2);
+    let time =
+        near.map_or(reported, |near| near + reported.duration_since(near) / 200 - near.duration_since(reported) / 200);
+    *expected = Some(time + Duration::from_secs_f64(seconds));
+    time
+}
+
 pub struct Sound {
     pub name: String,
     /// What has gone wrong, for the record.
@@ -55,10 +65,11 @@ impl Sound {
         let ((voices, cued), (complain, troubles)) = (mpsc::channel::<Voice>(), mpsc::channel());
         let latency_micros = Arc::new(AtomicU64::new(0));
         let (latency, late, mut playing) = (latency_micros.clone(), complain.clone(), Vec::with_capacity(16));
+        let mut next_buffer = None;
         let fill = move |out: &mut [f32], info: &cpal::OutputCallbackInfo| {
             let (delay, frames) =
                 (info.timestamp().playback.duration_since(info.timestamp().callback), out.len() / channels);
-            let heard_at = Instant::now() + delay;
+            let heard_at = steadied(&mut next_buffer, Instant::now() + delay, frames as f64 / f64::from(rate));
             latency.store(delay.as_micros() as u64 + frames as u64 * 1_000_000 / u64::from(rate), Relaxed);
             out.fill(0.0);
             playing.extend(cued.try_iter());

@@ -198,7 +198,7 @@ pub fn pass(display: &Display, measuring: &Measuring, every_code: bool, saved: &
         bench.measure(&Pass::new(every_code), &mut readings, saved)?;
         let origin = Photometer::describe(measuring.model, measuring.connection);
         let mut calibration = Calibration::from_curve(
-            &Curve::fit(&readings)?,
+            &Curve::of(&readings)?,
             readings,
             geometry,
             display.bits,
@@ -265,7 +265,7 @@ pub fn by_eye(display: &Display, white: f64) -> Result<Calibration> {
             readings.push(Reading { level, luminance: mean(&ends.map(|end| end.luminance)) });
         }
         let calibration = Calibration::from_curve(
-            &Curve::fit(&readings)?,
+            &Curve::of(&readings)?,
             readings,
             geometry,
             8,

@@ -5,9 +5,11 @@ use bytemuck::{Pod, Zeroable};
 use itertools::Itertools;
 
 /// Of the polygons that stand for circles.
-pub const SIDES: u32 = 24;
+pub const SIDES: u32 = 16;
 /// From this radius, in pixels, a disc's inside is drawn apart from its edge.
 const LARGE_RADIUS: f64 = 40.0;
+/// How far a pixel reaches from its centre, with a margin for the rounding of a polygon's corners.
+const CORNER: f64 = 0.9;
 
 #[derive(Clone)]
 pub struct Region<'a> {
@@ -16,8 +18,24 @@ pub struct Region<'a> {
     pub field: Option<f64>,
     /// The centre, inner radius and outer radius of the polygonal ring to draw, if not all of the bounds.
     pub ring: Option<[f64; 4]>,
-    /// Whether it lies wholly inside its layers' discs.
-    inside: bool,
+    /// What is added to the background by layers that are flat here.
+    pub lift: f64,
+    /// The least and the greatest distance of its pixels from the ring's centre.
+    radii: [f64; 2],
+}
+
+/// A polygon's least radius, as a share of its greatest.
+fn apothem() -> f64 {
+    (std::f64::consts::PI / f64::from(SIDES)).cos()
+}
+
+/// The radii between which a layer can show.
+fn circles(layer: &Layer) -> [f64; 2] {
+    match layer.aperture {
+        Aperture::Disc(radius) => [0.0, radius],
+        Aperture::Ring { inner, outer } => [inner, outer],
+        _ => [0.0, layer.sigma.map_or(f64::INFINITY, |sigma| sigma * Layer::DRAWN_SIGMAS)],
+    }
 }
 
 /// `Layer` of shaders/frame.wgsl.
@@ -34,27 +52,54 @@ pub struct LayerUniform {
 
 impl<'a> Region<'a> {
     pub fn whole(layers: Vec<&'a Layer>, bounds: Bounds, field: Option<f64>) -> Self {
-        Self { layers, bounds, field, ring: None, inside: false }
+        Self { layers, bounds, field, ring: None, lift: 0.0, radii: [0.0, f64::INFINITY] }
     }
 
-    /// Splits a region of large concentric discs into their common inside and a ring that holds the edges.
-    fn split(self, screen: [u32; 2]) -> Vec<Self> {
-        let discs = self.layers.iter().filter_map(|layer| match layer.aperture {
-            Aperture::Disc(radius) => Some((layer.centre, radius)),
-            _ => None,
+    fn is_centred(&self, centre: [f64; 2]) -> bool {
+        self.ring.is_some_and(|ring| ring[..2] == centre)
+    }
+
+    /// Whether a layer's circular aperture is open all over this region.
+    fn lies_within(&self, layer: &Layer) -> bool {
+        let ([hole, edge], [near, far]) = (circles(layer), self.radii);
+        let circular = matches!(layer.aperture, Aperture::Disc(_) | Aperture::Ring { .. });
+        circular && self.is_centred(layer.centre) && (hole == 0.0 || hole + CORNER <= near) && far + CORNER <= edge
+    }
+
+    /// The part between two polygons, without what cannot show there.
+    fn band(&self, [x, y]: [f64; 2], inner: f64, outer: f64) -> Option<Self> {
+        let radii @ [near, far] = [inner * apothem(), outer];
+        let mut band = Self { ring: Some([x, y, inner, outer]), radii, ..self.clone() };
+        if band.field.is_some_and(|radius| radius + CORNER <= near) {
+            return None;
+        }
+        band.field.take_if(|radius| far + CORNER <= *radius);
+        band.layers.retain(|layer| {
+            let [hole, edge] = circles(layer);
+            layer.centre != [x, y] || (hole < far + CORNER && near < edge + CORNER)
         });
-        let circles = discs.chain(self.field.map(|radius| ([0.0; 2], radius))).collect_vec();
-        let [smallest, largest] = crate::fit::statistics::extremes(circles.iter().map(|circle| circle.1));
-        let Some([x, y]) =
-            circles.iter().map(|circle| circle.0).all_equal_value().ok().filter(|_| smallest > LARGE_RADIUS)
-        else {
-            return vec![self];
-        };
-        let all_discs = circles.len() == self.layers.len();
-        let reach = self.field.unwrap_or(if all_discs { largest } else { f64::from(screen[0] + screen[1]) });
-        let (inner, outer) = (smallest - 1.0, (reach + 1.0) / (std::f64::consts::PI / f64::from(SIDES)).cos());
-        let inside = Self { ring: Some([x, y, 0.0, inner]), inside: true, field: None, ..self.clone() };
-        vec![inside, Self { ring: Some([x, y, inner, outer]), ..self }]
+        // Without a field, the background is already there.
+        if band.layers.is_empty() && self.field.is_none() {
+            return None;
+        }
+        let is_flat =
+            |layer: &Layer| layer.carrier == Carrier::Uniform && layer.sigma.is_none() && band.lies_within(layer);
+        let added = band.layers.iter().position(|layer| layer.covers).unwrap_or(band.layers.len());
+        let (flat, rest): (Vec<&Layer>, Vec<&Layer>) = band.layers[..added].iter().partition(|layer| is_flat(layer));
+        let layers = [&rest, &band.layers[added..]].concat();
+        Some(Self { lift: flat.iter().map(|layer| layer.amplitude).sum(), layers, ..band })
+    }
+
+    /// Splits a region at its large concentric circles, so that edges are computed only in thin rings.
+    fn split(self, screen: [u32; 2]) -> Vec<Self> {
+        let large = |radius: &f64| (LARGE_RADIUS..f64::INFINITY).contains(radius);
+        let round = self.layers.iter().find(|layer| large(&circles(layer)[1])).map(|layer| layer.centre);
+        let Some(centre) = self.field.map(|_| [0.0; 2]).or(round) else { return vec![self] };
+        let own = self.layers.iter().filter(|layer| layer.centre == centre).flat_map(|layer| circles(layer));
+        let cuts = own.chain(self.field).filter(large).flat_map(|radius| [radius - 1.0, (radius + 1.0) / apothem()]);
+        let ends = [0.0, 2.0 * f64::from(screen[0] + screen[1])];
+        let cuts = cuts.chain(ends).sorted_by(f64::total_cmp).dedup().collect_vec();
+        cuts.windows(2).filter_map(|pair| self.band(centre, pair[0], pair[1])).collect()
     }
 
     /// Each layer's kind, as shaders/frame.wgsl numbers them, and its parameters.
@@ -74,8 +119,9 @@ impl<'a> Region<'a> {
                 }
             };
             let (aperture, edges) = match layer.aperture {
+                _ if self.lies_within(layer) => (0, [0.0; 2]),
                 Aperture::Open => (0, [0.0; 2]),
-                Aperture::Disc(radius) => (u32::from(!self.inside), [radius, 0.0]),
+                Aperture::Disc(radius) => (1, [radius, 0.0]),
                 Aperture::Ring { inner, outer } => (2, [outer, inner]),
                 Aperture::Rectangle(size) => (3, size.map(|side| side / 2.0)),
             };
@@ -118,8 +164,10 @@ pub fn regions(scene: &Scene, screen: [u32; 2]) -> Vec<Region<'_>> {
             Region::whole(layers, bounds, scene.field.filter(|&radius| farthest[0].hypot(farthest[1]) > radius))
                 .split(screen)
         };
+        let is_banded =
+            |layer: &Layer| layer.centre == [0.0; 2] && (LARGE_RADIUS..f64::INFINITY).contains(&circles(layer)[1]);
         let (small, large): (Vec<&Layer>, Vec<&Layer>) =
-            layers.iter().partition(|layer| 5 * layer.bounds(screen).area() < bounds.area());
+            layers.iter().partition(|layer| 5 * layer.bounds(screen).area() < bounds.area() && !is_banded(layer));
         match small.iter().map(|layer| layer.bounds(screen)).reduce(Bounds::union) {
             Some(detail) if 2 * detail.area() < bounds.area() => {
                 regions.extend(region(large, bounds).into_iter().chain(region(layers, detail)));

@@ -109,9 +109,7 @@ impl Renderer {
             // Drivers finish compiling a pipeline only when it first draws.
             let mut fresh = regions(scene, screen);
             fresh.retain(|region| !self.pipelines.compiled.contains_key(&(region.encoded().0, region.field.is_some())));
-            fresh
-                .iter_mut()
-                .for_each(|region| (region.bounds, region.ring) = (Bounds { low: [0; 2], high: [4; 2] }, None));
+            fresh.iter_mut().for_each(|region| region.bounds = Bounds { low: [0; 2], high: [4; 2] });
             if !fresh.is_empty() {
                 self.shade(self.encoder(), &fresh, scene, &self.target([4; 2]), wgpu::LoadOp::Load);
             }
@@ -194,7 +192,7 @@ impl Renderer {
                 half_screen: [target.width(), target.height()].map(|side| side as f32 / 2.0),
                 dither: dither_shift(scene.dither),
                 ring: region.ring.unwrap_or_default().map(|value| value as f32),
-                background: scene.background as f32,
+                background: (scene.background + region.lift) as f32,
                 field: region.field.unwrap_or(0.0) as f32,
                 black: black as f32,
                 inverse_range: (white - black).recip() as f32,

@@ -92,8 +92,10 @@ impl Plan {
             let remedy =
                 "lower its contrast (or the procedure's `max`), or move the background nearer the middle of that range";
             let mut found = reach::outer_range(self.background, &members);
-            if members.len() > 1 && (exactly || rig.reaches("", found, "").is_err()) {
+            if members.len() > 1 && rig.reaches("", found, "").is_err() {
                 found = reach::range(self.background, &members, bounds, rig.screen);
+            } else if exactly {
+                found = reach::close_range(self.background, &members, rig.screen);
             }
             rig.reaches("this stimulus", found, remedy)?;
             range = [range[0].min(found[0]), range[1].max(found[1])];

@@ -2,7 +2,7 @@
 
 use super::{Aperture, Bounds, Carrier, Change, Content, Layer};
 use crate::fit::statistics::extremes;
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use std::f64::consts::TAU;
 
 /// A point in a layer's own frame, and how much of the layer shows there.
@@ -90,6 +90,16 @@ pub fn range(background: f64, layers: &[&Layer], bounds: Bounds, screen: [u32; 2
         })
     };
     extremes(points.chain(layers.iter().map(|layer| layer.centre)).flat_map(at_point).chain([background]))
+}
+
+/// Nearly as tight, and quicker: the largest layer is taken whole, and only the others' pixels are visited.
+pub fn close_range(background: f64, layers: &[&Layer], screen: [u32; 2]) -> [f64; 2] {
+    let by_size = layers.iter().sorted_by_key(|layer| layer.bounds(screen).area()).collect_vec();
+    let Some((largest, rest)) = by_size.split_last() else { return [background; 2] };
+    let overlap = rest.iter().map(|layer| layer.bounds(screen)).reduce(Bounds::union);
+    let visited = overlap.map(|bounds| range(background, layers, bounds, screen));
+    let whole = (overlap != Some(largest.bounds(screen))).then(|| outer_range(background, &[largest]));
+    extremes(visited.into_iter().chain(whole).flatten())
 }
 
 /// What the layers add to the background, on a square lattice of `side` points that reaches

@@ -15,7 +15,10 @@ pub fn s_shaped(level: f64) -> f64 {
 /// As a share of the range.
 pub fn worst_error(calibration: &Calibration) -> f64 {
     assert_eq!(calibration.luminance.len(), 256);
-    (0..).zip(&calibration.luminance).map(|(code, luminance)| (luminance - s_shaped(f64::from(code) / 255.0)).abs() / 180.0).fold(0.0, f64::max)
+    (0..)
+        .zip(&calibration.luminance)
+        .map(|(code, luminance)| (luminance - s_shaped(f64::from(code) / 255.0)).abs() / 180.0)
+        .fold(0.0, f64::max)
 }
 
 #[test]
@@ -27,7 +30,14 @@ fn eighty_noisy_readings_give_half_a_percent_for_95_of_100_seeds() {
         }
         assert!(readings.len() <= 80 && readings[0].level == 1.0);
         let curve = Curve::of(&readings).unwrap();
-        worst_error(&Calibration::from_curve(&curve, readings, Calibration::nominal().geometry, 8, Source::Table, String::new())) < 0.005
+        worst_error(&Calibration::from_curve(
+            &curve,
+            readings,
+            Calibration::nominal().geometry,
+            8,
+            Source::Table,
+            String::new(),
+        )) < 0.005
     });
     assert!(passed.count() >= 95);
 }
@@ -49,15 +59,31 @@ fn table(step: usize, row: impl Fn(u32, f64) -> String) -> String {
 #[test]
 fn tables_import_on_any_scale_and_in_spite_of_an_outlier() {
     let grey = |code: u32| f64::from(code) / 2.55;
-    let psychopy = format!(r#"{{"new": {{"calibDate": 2, "gamma": NaN, "levelsPre": [{}], "lumsPre": [[{}]]}}, "old": {{"calibDate": 1, "levelsPre": [0, 255], "lumsPre": [[1, 2]]}}}}"#,
-        table(5, |code, _| code.to_string()).replace('\n', ","), table(5, |_, light| light.to_string()).replace('\n', ","));
-    let argyll = format!("CTI3\nLUMINANCE_XYZ_CDM2 \"170 180.3 190\"\nBEGIN_DATA_FORMAT\nRGB_R RGB_G RGB_B XYZ_Y\nEND_DATA_FORMAT\nBEGIN_DATA\n{}\nEND_DATA",
-        table(5, |code, light| format!("{0} {0} {0} {1}", grey(code), light / 1.803)));
+    let psychopy = format!(
+        r#"{{"new": {{"calibDate": 2, "gamma": NaN, "levelsPre": [{}], "lumsPre": [[{}]]}}, "old": {{"calibDate": 1, "levelsPre": [0, 255], "lumsPre": [[1, 2]]}}}}"#,
+        table(5, |code, _| code.to_string()).replace('\n', ","),
+        table(5, |_, light| light.to_string()).replace('\n', ",")
+    );
+    let argyll = format!(
+        "CTI3\nLUMINANCE_XYZ_CDM2 \"170 180.3 190\"\nBEGIN_DATA_FORMAT\nRGB_R RGB_G RGB_B XYZ_Y\nEND_DATA_FORMAT\nBEGIN_DATA\n{}\nEND_DATA",
+        table(5, |code, light| format!("{0} {0} {0} {1}", grey(code), light / 1.803))
+    );
     let tables = [
         (table(5, |code, light| format!("{code}\t{}", if code == 120 { 3.0 * light } else { light })), ""),
-        (format!("Lab 2\nLevel;Luminance (cd/m2)\n{}", table(5, |code, light| format!("{:.6};{light:.4}", f64::from(code) / 127.5 - 1.0).replace('.', ","))), ""),
+        (
+            format!(
+                "Lab 2\nLevel;Luminance (cd/m2)\n{}",
+                table(5, |code, light| format!("{:.6};{light:.4}", f64::from(code) / 127.5 - 1.0).replace('.', ","))
+            ),
+            "",
+        ),
         (table(5, |code, light| format!("{},{light}", grey(code).min(100.0))), "--level-scale 0..100"),
-        (table(5, |code, light| format!("{code},{}", [0.2, 0.7, 0.1].map(|share| (0.3 + share * (light - 0.3)).to_string()).join(","))), "--sum-channels"),
+        (
+            table(5, |code, light| {
+                format!("{code},{}", [0.2, 0.7, 0.1].map(|share| (0.3 + share * (light - 0.3)).to_string()).join(","))
+            }),
+            "--sum-channels",
+        ),
         (psychopy, ""),
         (argyll, ""),
     ];
@@ -71,7 +97,9 @@ fn tables_import_on_any_scale_and_in_spite_of_an_outlier() {
 
 #[test]
 fn faults_of_a_display_are_flagged() {
-    let flagged = |step, luminance: &dyn Fn(f64) -> f64| import(&table(step, |code, _| format!("{code},{}", luminance(code.into()))), "").unwrap().1;
+    let flagged = |step, luminance: &dyn Fn(f64) -> f64| {
+        import(&table(step, |code, _| format!("{code},{}", luminance(code.into()))), "").unwrap().1
+    };
     let power = |code: f64| 0.1 + 100.0 * (code / 255.0).powf(2.2);
     assert!(!flagged(5, &power).contains("Warning"));
     assert_says(&flagged(5, &power), &["gamma is 2.20"]);
@@ -79,7 +107,9 @@ fn faults_of_a_display_are_flagged() {
     assert_says(&flagged(5, &|code| power(code) + 2.0), &["Raised black"]);
     assert_says(&flagged(1, &|code| power(if code > 99.0 { code - 1.0 } else { code })), &["100 (repeated)"]);
     assert_says(&flagged(5, &|code| power(code) - (code - 235.0).max(0.0) * 1.4), &["Not monotone"]);
-    let drifting = (0..4).map(|round| table(15, |code, light| format!("{code},{}", light * (1.0 + 0.01 * f64::from(round))))).join("\n");
+    let drifting = (0..4)
+        .map(|round| table(15, |code, light| format!("{code},{}", light * (1.0 + 0.01 * f64::from(round)))))
+        .join("\n");
     assert_says(&import(&drifting, "").unwrap().1, &["Drift"]);
 }
 
@@ -92,7 +122,9 @@ fn unusable_readings_are_refused_for_their_true_reason() {
         (format!("level,luminance fL\n{}", table(15, |code, light| format!("{code},{light}"))), "not in cd/m2"),
         ("CAL\nBEGIN_DATA\nEND_DATA".into(), "no readings"),
     ];
-    cases.iter().for_each(|(text, reason): &(String, _)| assert_says(&import(text, "").unwrap_err(), &["table", reason]));
+    cases
+        .iter()
+        .for_each(|(text, reason): &(String, _)| assert_says(&import(text, "").unwrap_err(), &["table", reason]));
 }
 
 #[test]

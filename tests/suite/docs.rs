@@ -17,9 +17,15 @@ fn follow(page: &str) -> usize {
             examples += usize::from(language == "json" && !lab.run(&format!("check {file}")).is_empty());
         }
         assert_ne!(kind, "json", "{page}: name this example's file after `json`");
-        for line in body.replace("\\\n", " ").lines().filter(|_| kind == "sh").filter_map(|line| line.strip_prefix("fechner ")) {
+        for line in
+            body.replace("\\\n", " ").lines().filter(|_| kind == "sh").filter_map(|line| line.strip_prefix("fechner "))
+        {
             let (status, _, errors) = lab.try_run(line.split(['#', '>']).next().unwrap());
-            assert!(status == 0 || (status == 1 && (errors.contains("no window could be opened") || line.starts_with("doctor"))), "{page}: {line}\n{errors}");
+            assert!(
+                status == 0
+                    || (status == 1 && (errors.contains("no window could be opened") || line.starts_with("doctor"))),
+                "{page}: {line}\n{errors}"
+            );
             examples += 1;
         }
     }
@@ -28,8 +34,13 @@ fn follow(page: &str) -> usize {
 
 #[test]
 fn every_example_runs() {
-    let pages = std::fs::read_dir(project("docs")).unwrap().map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    assert!(pages.filter(|page| page.ends_with(".md")).chain(["README.md".into()]).map(|page| follow(&page)).sum::<usize>() > 25);
+    let pages = std::fs::read_dir(project("docs"))
+        .unwrap()
+        .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
+    assert!(
+        pages.filter(|page| page.ends_with(".md")).chain(["README.md".into()]).map(|page| follow(&page)).sum::<usize>()
+            > 25
+    );
 }
 
 #[test]
@@ -46,9 +57,19 @@ fn every_template_is_written_with_what_it_needs() {
 #[test]
 fn the_example_program_runs_its_own_procedure() {
     let lab = Lab::new();
-    let example = std::path::Path::new(env!("CARGO_BIN_EXE_fechner")).with_file_name("examples").join("custom_procedure");
+    let example =
+        std::path::Path::new(env!("CARGO_BIN_EXE_fechner")).with_file_name("examples").join("custom_procedure");
     let protocol = project("examples/custom_procedure.json");
-    assert!(lab.program(example).arg("simulate").arg(&protocol).args(["--seed", "1", "--set", "threshold=0.02"]).output().unwrap().status.success());
+    assert!(
+        lab.program(example)
+            .arg("simulate")
+            .arg(&protocol)
+            .args(["--seed", "1", "--set", "threshold=0.02"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     // A weighted staircase aims at 75%, which this Weibull reaches at 0.018.
     crate::assert_near(lab.fits("data")[0]["procedure_threshold"].as_f64().unwrap(), 0.018, 0.003);
     assert_says(&lab.refusal(&format!("check {}", protocol.display())), &["no custom procedure `weighted`"]);

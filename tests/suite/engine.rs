@@ -27,7 +27,15 @@ impl Display {
         let plan = plan(text);
         let header = Header::new(&plan, &Calibration::nominal(), sitting(60.0), 5);
         let engine = Engine::new(plan.clone(), Sequencer::new(plan, &header), seats, 3);
-        Self { engine, queued: VecDeque::new(), showing: View::Blank, time: 0.0, disk_works: true, trials: Vec::new(), tones: Vec::new() }
+        Self {
+            engine,
+            queued: VecDeque::new(),
+            showing: View::Blank,
+            time: 0.0,
+            disk_works: true,
+            trials: Vec::new(),
+            tones: Vec::new(),
+        }
     }
 
     /// One frame appears, after `missed` refreshes. Returns whether the session goes on.
@@ -37,7 +45,11 @@ impl Display {
             match effect {
                 Effect::Append(Record::Trial(trial)) => {
                     self.trials.push(*trial);
-                    self.engine.hear(if self.disk_works { Event::Durable } else { Event::Hold(Hold::Disk("full".into())) });
+                    self.engine.hear(if self.disk_works {
+                        Event::Durable
+                    } else {
+                        Event::Hold(Hold::Disk("full".into()))
+                    });
                 }
                 Effect::Play { tone, ahead } => self.tones.push((tone, self.time + f64::from(ahead + 3) * PERIOD)),
                 _ => {}
@@ -51,7 +63,9 @@ impl Display {
     }
 
     fn wait(&mut self, frames: u32) {
-        (0..frames).for_each(|_| drop(self.step(0)));
+        for _ in 0..frames {
+            self.step(0);
+        }
     }
 
     fn press_as(&mut self, seat: usize, button: Button) {
@@ -137,13 +151,17 @@ fn a_ramp_records_the_contrast_on_the_screen_and_a_bound_censors() {
     assert_near(trial.responses[0].contrast.unwrap(), down, 1e-12);
     assert!((trial.responses[1].contrast.unwrap() - (0.75 * down + 0.001625)).abs() < 1e-12);
     let censored = display.finish_trial();
-    assert_eq!((responses(&censored), censored.outcome), (vec!["missed"; 2], Some(fechner::procedure::Outcome::Censored)));
+    assert_eq!(
+        (responses(&censored), censored.outcome),
+        (vec!["missed"; 2], Some(fechner::procedure::Outcome::Censored))
+    );
     assert_near(censored.level().unwrap().value, 1.25 * (1.75 * down + 0.001625) / 2.0, 1e-12);
 }
 
 #[test]
 fn a_needed_threshold_is_measured_twice_and_then_the_session_stops() {
-    let mut display = Display::new(&template("disc-detection").replace("\"measurements\": 12", "\"measurements\": 1"), 1);
+    let mut display =
+        Display::new(&template("disc-detection").replace("\"measurements\": 12", "\"measurements\": 1"), 1);
     while display.step(0) {
         if matches!(display.showing, View::Page(_)) {
             display.press(&[Space]);
@@ -189,8 +207,14 @@ fn feedback_waits_for_the_last_observer_and_each_keeps_their_own_answer() {
 
 #[test]
 fn keys_and_pads_go_to_their_seats() {
-    let settings = Settings { seats: vec![Default::default(), [("KeyQ".into(), Face(0)), ("pad 9".into(), Left)].into()], ..Settings::default() };
-    let meaning = |control: &str, pad, seats| Press { control: control.into(), usual: Some(Space), pad, time: std::time::Instant::now() }.meaning(&settings, seats);
+    let settings = Settings {
+        seats: vec![Default::default(), [("KeyQ".into(), Face(0)), ("pad 9".into(), Left)].into()],
+        ..Settings::default()
+    };
+    let meaning = |control: &str, pad, seats| {
+        Press { control: control.into(), usual: Some(Space), pad, time: std::time::Instant::now() }
+            .meaning(&settings, seats)
+    };
     assert_eq!([meaning("KeyQ", None, 2), meaning("KeyQ", None, 1)], [Some((1, Face(0))), Some((0, Space))]);
     assert_eq!([meaning("pad 9", Some(1), 2), meaning("pad 9", Some(0), 2)], [Some((1, Left)), Some((0, Space))]);
 }
@@ -206,7 +230,10 @@ fn unplugging_pauses_and_plugging_in_shows_the_trial_again() {
     display.reach(2);
     display.press(&[Face(3)]);
     let (again, first) = (display.finish_trial(), &display.trials[0]);
-    assert_eq!((first.status, again.status, again.number, &again.setup), (Status::Interrupted, Status::Valid, 1, &first.setup));
+    assert_eq!(
+        (first.status, again.status, again.number, &again.setup),
+        (Status::Interrupted, Status::Valid, 1, &first.setup)
+    );
 }
 
 #[test]
@@ -249,7 +276,10 @@ fn no_trial_begins_while_the_last_is_not_on_the_disk() {
 
 #[test]
 fn the_refresh_rate_is_found_in_spite_of_jitter_and_drops() {
-    let times: Vec<f64> = (0..60).filter(|frame| ![20, 21, 40].contains(frame)).map(|frame| f64::from(frame) / 143.9 + 2e-4 * f64::from(frame % 3)).collect();
+    let times: Vec<f64> = (0..60)
+        .filter(|frame| ![20, 21, 40].contains(frame))
+        .map(|frame| f64::from(frame) / 143.9 + 2e-4 * f64::from(frame % 3))
+        .collect();
     let refresh = fechner::device::Refresh::fit(&times, fechner::session::Clock::Estimate);
     assert_near(refresh.hertz, 143.9, 0.05);
     assert_eq!(refresh.missed, 3);

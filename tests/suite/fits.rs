@@ -3,7 +3,9 @@
 use crate::lab::{Lab, project};
 use crate::{assert_near, assert_says, draws, numbers};
 use fechner::fit::psychometric::{Model, Point, Sigmoid};
-use fechner::fit::{Confusion, Matrix, Proximities, all_or_none, choice, correspondence, detection, grt, independent, indscal, stress};
+use fechner::fit::{
+    Confusion, Matrix, Proximities, all_or_none, choice, correspondence, detection, grt, independent, indscal, stress,
+};
 use fechner::random::normal;
 use itertools::{Itertools, iproduct};
 use serde_json::Value;
@@ -25,9 +27,14 @@ fn every_refitted_row_of_gettys_table_is_reproduced() {
         let observer = &expected[format!("complete_{}", &table[table.len() - 2..])];
         let scaled = numbers(&observer["A"]["printed"]["weights"])[..3].iter().join(",");
         for (variant, answers) in variants.as_object().unwrap() {
-            let (answer, files) = (&answers["refitted"], format!("{0}/{table}.csv --space {0}/space.csv", getty.display()));
-            let fit = &lab.fits(&format!("{files} --model distance --variant {variant} --weights {scaled} --samples 0"))[0];
-            numbers(&fit["weights"]).iter().zip(numbers(&answer["weights"])).for_each(|(found, known)| assert_near(*found, known, 0.005));
+            let (answer, files) =
+                (&answers["refitted"], format!("{0}/{table}.csv --space {0}/space.csv", getty.display()));
+            let fit =
+                &lab.fits(&format!("{files} --model distance --variant {variant} --weights {scaled} --samples 0"))[0];
+            numbers(&fit["weights"])
+                .iter()
+                .zip(numbers(&answer["weights"]))
+                .for_each(|(found, known)| assert_near(*found, known, 0.005));
             for (key, tolerance) in [("sensitivity", 0.05), ("r2_full", 0.002), ("r2_errors", 0.005), ("sse", 1e-5)] {
                 assert_near(fit[key].as_f64().unwrap(), answer[key].as_f64().unwrap(), tolerance);
             }
@@ -48,12 +55,15 @@ fn the_models_of_confusions_recover_exact_tables() {
     let known = [0.2, 0.5, 0.7, 0.4];
     let fit = all_or_none::fit(&exact(|i, j| known[i] * f64::from(i == j) + (1.0 - known[i]) * bias[j]));
     (0..4).for_each(|i| assert_near(fit.recognition[i], known[i], 1e-6));
-    let below_chance = all_or_none::fit(&exact(|i, j| if (i, j) == (0, 0) { 0.2 } else { 1.0 + 4.0 * f64::from(i == j) }));
+    let below_chance =
+        all_or_none::fit(&exact(|i, j| if (i, j) == (0, 0) { 0.2 } else { 1.0 + 4.0 * f64::from(i == j) }));
     assert!(below_chance.recognition[0] == 0.0 && below_chance.warnings[0].contains("binds for aa"));
 
     let accuracy = [0.9, 0.8, 0.7, 0.6];
     let decide = |right: f64, same: bool| if same { right } else { 1.0 - right };
-    let fit = independent::fit(&exact(|i, j| decide(accuracy[i / 2], i / 2 == j / 2) * decide(accuracy[2 + i % 2], i % 2 == j % 2)));
+    let fit = independent::fit(&exact(|i, j| {
+        decide(accuracy[i / 2], i / 2 == j / 2) * decide(accuracy[2 + i % 2], i % 2 == j % 2)
+    }));
     (0..4).for_each(|k| assert_near(fit.accuracy[k], accuracy[k], 1e-12));
 }
 
@@ -63,12 +73,20 @@ fn grt_recovers_sampled_percepts() {
     for (stimulus, _) in iproduct!(0..4, 0..200_000) {
         let (a, own) = (normal(&mut draws), normal(&mut draws));
         let b = correlation * a + (1.0 - correlation * correlation).sqrt() * own;
-        counts[4 * stimulus + 2 * usize::from(a + [-0.8, 0.6][stimulus / 2] > 0.0) + usize::from(b + [-0.3, 1.0][stimulus % 2] > 0.0)] += 1.0;
+        counts[4 * stimulus
+            + 2 * usize::from(a + [-0.8, 0.6][stimulus / 2] > 0.0)
+            + usize::from(b + [-0.3, 1.0][stimulus % 2] > 0.0)] += 1.0;
     }
     let table = Confusion::square(&NAMES, &counts);
-    let best = grt::Variant::all().map(|variant| grt::fit(&table, variant)).min_by(|a, b| a.goodness.bic.total_cmp(&b.goodness.bic)).unwrap();
+    let best = grt::Variant::all()
+        .map(|variant| grt::fit(&table, variant))
+        .min_by(|a, b| a.goodness.bic.total_cmp(&b.goodness.bic))
+        .unwrap();
     assert_eq!(best.variant, grt::Variant { separable: [true; 2], correlation: grt::Correlation::Common });
-    best.percepts[1].iter().zip([-0.8, 1.0, correlation]).for_each(|(found, planted)| assert_near(*found, planted, 0.01));
+    best.percepts[1]
+        .iter()
+        .zip([-0.8, 1.0, correlation])
+        .for_each(|(found, planted)| assert_near(*found, planted, 0.01));
 }
 
 #[test]
@@ -95,35 +113,61 @@ fn the_matched_filter_predicts_the_papers_slopes() {
 fn scaling_recovers_a_planted_space_with_constants_and_missing_pairs() {
     let (mut draws, weights) = (draws(2), [[1.0, 0.2], [0.3, 1.0], [0.6, 0.6]]);
     let points = Matrix::from_fn(9, 2, |_, _| normal(&mut draws));
-    for (constant, fit) in [(0.0, stress::fit as fn(&Proximities, usize) -> _), (0.0, indscal::fit), (0.4, indscal::fit)] {
+    for (constant, fit) in
+        [(0.0, stress::fit as fn(&Proximities, usize) -> _), (0.0, indscal::fit), (0.4, indscal::fit)]
+    {
         let judged = |weights: &[f64; 2]| {
             Matrix::from_fn(9, 9, |i, j| match i + j {
                 _ if i == j => 0.0,
                 1 => f64::NAN,
-                _ => (0..2).map(|k| weights[k] * (points[(i, k)] - points[(j, k)]).powi(2)).sum::<f64>().sqrt() + constant,
+                _ => {
+                    (0..2).map(|k| weights[k] * (points[(i, k)] - points[(j, k)]).powi(2)).sum::<f64>().sqrt()
+                        + constant
+                }
             })
         };
         let names = |count: u8| (0..count).map(|index| index.to_string()).collect();
-        let data = Proximities { stimuli: names(9), observers: names(3), dissimilarities: weights.iter().map(judged).collect(), interval_scale: constant > 0.0 };
+        let data = Proximities {
+            stimuli: names(9),
+            observers: names(3),
+            dissimilarities: weights.iter().map(judged).collect(),
+            interval_scale: constant > 0.0,
+        };
         let found = fit(&data, 2).aligned_to(&points);
         assert!(found.vaf() > 1.0 - 1e-6 && found.warnings[0].contains("Missing pairs: 3"));
         assert_near(found.constants[1], -constant, 0.01);
-        assert_near(found.weights[(0, 0)] / found.weights[(0, 1)] / (found.weights[(2, 0)] / found.weights[(2, 1)]), 5.0, 0.05);
-        (0..2).for_each(|k| assert_near(fechner::fit::statistics::line(found.coordinates.column(k).as_slice(), points.column(k).as_slice()).r, 1.0, 1e-4));
+        assert_near(
+            found.weights[(0, 0)] / found.weights[(0, 1)] / (found.weights[(2, 0)] / found.weights[(2, 1)]),
+            5.0,
+            0.05,
+        );
+        (0..2).for_each(|k| {
+            assert_near(
+                fechner::fit::statistics::line(found.coordinates.column(k).as_slice(), points.column(k).as_slice()).r,
+                1.0,
+                1e-4,
+            )
+        });
     }
 }
 
 #[test]
 fn psychometric_fits_recover_exact_proportions() {
-    let shapes: [(Sigmoid, fn(f64) -> f64, f64); 3] = [
+    type Shape = fn(f64) -> f64;
+    let shapes: [(Sigmoid, Shape, f64); 3] = [
         (Sigmoid::Normal, |x| (1.0 + libm::erf((x - 4.0) / 1.5 / 2f64.sqrt())) / 2.0, 4.0),
         (Sigmoid::Logistic, |x| 1.0 / (1.0 + (4.0 - x).exp()), 4.0),
         (Sigmoid::Weibull, |x| 1.0 - (-(x / 4.0).powi(3)).exp(), 4.0 * 2f64.ln().cbrt()),
     ];
     for (sigmoid, shape, threshold) in shapes {
-        let points = (1..=10).map(f64::from).map(|level| Point { level, successes: 500.0 * (0.25 + 0.72 * shape(level)), trials: 500.0 }).collect_vec();
+        let points = (1..=10)
+            .map(f64::from)
+            .map(|level| Point { level, successes: 500.0 * (0.25 + 0.72 * shape(level)), trials: 500.0 })
+            .collect_vec();
         let fit = Model { sigmoid, log_axis: false, guess: None, lapse: None }.fit(&points);
-        [(fit.threshold, threshold), (fit.guess, 0.25), (fit.lapse, 0.03), (fit.deviance, 0.0)].iter().for_each(|(found, planted)| assert_near(*found, *planted, 1e-3));
+        [(fit.threshold, threshold), (fit.guess, 0.25), (fit.lapse, 0.03), (fit.deviance, 0.0)]
+            .iter()
+            .for_each(|(found, planted)| assert_near(*found, *planted, 1e-3));
     }
 }
 
@@ -139,9 +183,17 @@ fn degenerate_tables_give_warnings_and_no_false_estimates() {
         ("20,2,2,2|2,20,2,2|2,2,20,2|2,2,2,20", "are tied"),
     ];
     for (rows, warning) in cases {
-        lab.write("t.csv", format!("stimulus,aa,ab,ba,bb\n{}\n", NAMES.iter().zip(rows.split('|')).map(|(name, row)| format!("{name},{row}")).join("\n")));
+        lab.write(
+            "t.csv",
+            format!(
+                "stimulus,aa,ab,ba,bb\n{}\n",
+                NAMES.iter().zip(rows.split('|')).map(|(name, row)| format!("{name},{row}")).join("\n")
+            ),
+        );
         let (summary, page) = (lab.run("fit t.csv --space space.csv --samples 50"), lab.read("report/report.html"));
-        [summary, page].iter().for_each(|text| assert!(text.contains(warning) && !text.contains("NaN") && !text.contains("inf "), "{rows}: {text}"));
+        [summary, page].iter().for_each(|text| {
+            assert!(text.contains(warning) && !text.contains("NaN") && !text.contains("inf "), "{rows}: {text}")
+        });
         if warning.contains("perfect") {
             assert!(lab.fits("t.csv --space space.csv --model distance")[0]["sensitivity"].is_null());
         }

@@ -40,7 +40,9 @@ const MEMORY: [(u8, u32); 4] = [(16, 2_500_000), (32, ZERO_COUNT), (48, 100_000)
 fn measurement(model: Model, act: Act) -> Vec<u8> {
     let text = match (model, act) {
         (_, Act::StaySilent | Act::PullCable) => String::new(),
-        (Model::Optical, Act::Read(y)) => return ((ZERO_COUNT + 524_288 + (y / 500.0 * 524_288.0) as u32) | 6 << 24).to_le_bytes().to_vec(),
+        (Model::Optical, Act::Read(y)) => {
+            return ((ZERO_COUNT + 524_288 + (y / 500.0 * 524_288.0) as u32) | 6 << 24).to_le_bytes().to_vec();
+        }
         (Model::Optical, Act::OverRange) => return vec![255, 255, 255, 6],
         (Model::Optical, _) => return vec![1, 2, 3, 0x15],
         (Model::Ls100, Act::Read(y)) => format!("OK00,CcPM  {y:.3}\r\n"),
@@ -54,8 +56,12 @@ fn measurement(model: Model, act: Act) -> Vec<u8> {
         // The matrix's row for Y is -0.1, 1.25, 0.05.
         (Model::Colorcal, Act::Read(y)) => format!("\n\rOK00,{:6.2},{:6.2},{:6.2}\n\r>", y, y * 0.8, y * 2.0),
         (Model::Colorcal, Act::OverRange) => "\n\rER11\n\r>".into(),
-        (Model::Spotread, Act::Read(y)) => format!("\n Result is XYZ: 1.0 {y:.6} 2.0, Yxy: {y:.6} 0.31 0.33\n\n{PROMPT}"),
-        (Model::Spotread, _) => "\nSpot read failed due to misread (over range)\nHit Esc to give up, any other key to retry:".into(),
+        (Model::Spotread, Act::Read(y)) => {
+            format!("\n Result is XYZ: 1.0 {y:.6} 2.0, Yxy: {y:.6} 0.31 0.33\n\n{PROMPT}")
+        }
+        (Model::Spotread, _) => {
+            "\nSpot read failed due to misread (over range)\nHit Esc to give up, any other key to retry:".into()
+        }
         _ => "O#0,\u{7f}1\r\n".into(),
     };
     text.into_bytes()
@@ -66,7 +72,9 @@ fn housekeeping(model: Model, heard: &[u8]) -> Option<Vec<u8>> {
     let text = match (model, heard) {
         (Model::Optical, [b'C' | b'I']) => "\x06",
         (Model::Optical, [address]) => {
-            let stored = MEMORY.iter().find_map(|(start, value)| value.to_le_bytes().get(usize::from(address.checked_sub(128 + start)?)).copied());
+            let stored = MEMORY.iter().find_map(|(start, value)| {
+                value.to_le_bytes().get(usize::from(address.checked_sub(128 + start)?)).copied()
+            });
             return Some(vec![stored.unwrap_or(0), 6]);
         }
         (Model::Ls100 | Model::Cs100a, b"MDS,04\r\n") => "OK00\r\n",
@@ -115,9 +123,16 @@ impl Simulator {
 const SERIAL: [Model; 6] = [Model::Ls100, Model::Cs100a, Model::Pr655, Model::Pr670, Model::Colorcal, Model::Optical];
 
 fn read(model: Model, acts: &[Act], too_dim: Option<f64>) -> Result<f64, String> {
-    let mut script = acts.to_vec().into_iter().cycle();
+    let mut script = Vec::from(acts).into_iter().cycle();
     let simulator = Simulator::start(model, move || script.next().unwrap());
-    let connection = Connection { port: Some(simulator.port.clone()), timeout: Duration::from_millis(700), too_dim, matrix: 1, zero: false, display_type: None };
+    let connection = Connection {
+        port: Some(simulator.port.clone()),
+        timeout: Duration::from_millis(700),
+        too_dim,
+        matrix: 1,
+        zero: false,
+        display_type: None,
+    };
     Photometer::new(model, &connection).unwrap().unwrap().read(&mut |_| Ok(())).map_err(|error| error.to_string())
 }
 

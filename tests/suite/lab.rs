@@ -44,7 +44,10 @@ impl Lab {
 
     pub fn program(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.folder.path()).env("FECHNER_RIG", self.path("rig.json")).stdin(std::process::Stdio::null());
+        command
+            .current_dir(self.folder.path())
+            .env("FECHNER_RIG", self.path("rig.json"))
+            .stdin(std::process::Stdio::null());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").envs(self.environment.iter().cloned());
         command
     }
@@ -77,7 +80,10 @@ impl Lab {
     }
 
     pub fn fits(&self, arguments: &str) -> Vec<Value> {
-        serde_json::from_str::<Value>(&self.run(&format!("fit --json {arguments}"))).unwrap()["fits"].as_array().unwrap().clone()
+        serde_json::from_str::<Value>(&self.run(&format!("fit --json {arguments}"))).unwrap()["fits"]
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     pub fn trials(&self, path: &str) -> Vec<Row> {
@@ -93,7 +99,8 @@ impl Lab {
 
     /// An image's red, green and blue codes, row by row.
     pub fn picture(&self, name: &str) -> Vec<[u8; 3]> {
-        let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(self.path(name)).unwrap())).read_info().unwrap();
+        let mut reader =
+            png::Decoder::new(std::io::Cursor::new(std::fs::read(self.path(name)).unwrap())).read_info().unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         reader.next_frame(&mut bytes).unwrap();
         bytes.as_chunks().0.to_vec()

@@ -50,5 +50,7 @@ fn plan(text: &str) -> std::sync::Arc<fechner::protocol::Plan> {
     use fechner::protocol::{Plan, Protocol, Rig, Source, builtin};
     let files = Box::new(|name: &str| Ok(builtin::file(name).unwrap().to_vec()));
     let protocol = Protocol::read(Source::parse("test.json", text.as_bytes()).unwrap(), files, &[]).unwrap();
-    Plan::new(&protocol.into(), Rig::new(&fechner::calibration::Calibration::nominal(), 60.0), 0).unwrap_or_else(|error| panic!("{error}")).into()
+    Plan::new(&protocol.into(), Rig::new(&fechner::calibration::Calibration::nominal(), 60.0), 0)
+        .unwrap_or_else(|error| panic!("{error}"))
+        .into()
 }

@@ -17,7 +17,9 @@ static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
 const PIXELS_PER_DEGREE: f64 = 180.0 * PI / 180.0 * 1920.0 / 53.0;
 
 fn one_stimulus(top: &str, layers: &str) -> String {
-    format!(r#"{{"format": 1, "background": "50 cd/m2", {top} "stimuli": {{"s": {{"contrast": 0.25, "layers": [{layers}]}}}}}}"#)
+    format!(
+        r#"{{"format": 1, "background": "50 cd/m2", {top} "stimuli": {{"s": {{"contrast": 0.25, "layers": [{layers}]}}}}}}"#
+    )
 }
 
 fn luminances(scene: &Scene) -> Vec<f64> {
@@ -36,12 +38,17 @@ fn centre_of(pixel: usize) -> [f64; 2] {
 
 /// The worst miss over the pixels at which `formula` gives a value.
 fn worst(drawn: &[f64], formula: impl Fn(f64, f64) -> Option<f64>) -> f64 {
-    let misses = drawn.iter().enumerate().filter_map(|(pixel, value)| Some((formula(centre_of(pixel)[0], centre_of(pixel)[1])? - value).abs()));
+    let misses = drawn
+        .iter()
+        .enumerate()
+        .filter_map(|(pixel, value)| Some((formula(centre_of(pixel)[0], centre_of(pixel)[1])? - value).abs()));
     misses.reduce(f64::max).unwrap()
 }
 
 fn middle(values: &[f64], [width, height]: [usize; 2]) -> Vec<f64> {
-    iproduct!(540 - height / 2..540 + height / 2, 960 - width / 2..960 + width / 2).map(|(y, x)| values[y * 1920 + x]).collect()
+    iproduct!(540 - height / 2..540 + height / 2, 960 - width / 2..960 + width / 2)
+        .map(|(y, x)| values[y * 1920 + x])
+        .collect()
 }
 
 fn rendered(lab: &Lab, arguments: &str, white: f64) -> Vec<f64> {
@@ -70,11 +77,15 @@ fn dither_is_faint_after_a_blur_and_moves_each_frame() {
     let total = kernel.iter().sum::<f64>().powi(2);
     for contrast in [0.0, 0.002, 0.004, 0.006, 0.008, 0.01] {
         let patch = middle(&rendered(&lab, &format!("p.json --stimulus s --contrast {contrast}"), 100.0), [200, 200]);
-        let blurred = iproduct!(0..180, 0..180).map(|(y, x)| iproduct!(0..21, 0..21).map(|(j, i)| kernel[j] * kernel[i] * patch[(y + j) * 200 + x + i]).sum::<f64>() / total);
+        let blurred = iproduct!(0..180, 0..180).map(|(y, x)| {
+            iproduct!(0..21, 0..21).map(|(j, i)| kernel[j] * kernel[i] * patch[(y + j) * 200 + x + i]).sum::<f64>()
+                / total
+        });
         let rms = deviation(&blurred.collect_vec()) / 50.0;
         assert!(rms <= 1e-4, "{rms} at contrast {contrast}");
     }
-    let [first, second] = [0, 1].map(|frame| middle(&rendered(&lab, &format!("p.json --stimulus blank --frame {frame}"), 100.0), [200, 200]));
+    let [first, second] = [0, 1]
+        .map(|frame| middle(&rendered(&lab, &format!("p.json --stimulus blank --frame {frame}"), 100.0), [200, 200]));
     assert!(line(&first, &second).r.abs() < 0.1);
 }
 
@@ -82,7 +93,9 @@ fn dither_is_faint_after_a_blur_and_moves_each_frame() {
 fn radii_a_fifth_of_a_pixel_apart_differ_by_the_right_light() {
     let (lab, distance) = (Lab::new(), 38.0 * 53.0 / 1920.0 * 180.0 / PI);
     lab.calibrate(100.0, distance);
-    let [big, small] = ["bb", "bs"].map(|name| middle(&rendered(&lab, &format!("disc-identification --stimulus {name}"), 100.0), [40, 40]).iter().sum::<f64>());
+    let [big, small] = ["bb", "bs"].map(|name| {
+        middle(&rendered(&lab, &format!("disc-identification --stimulus {name}"), 100.0), [40, 40]).iter().sum::<f64>()
+    });
     let exact = 50.0 * 0.18 * -0.5 * PI * 38.0 * 38.0 * (0.075f64.powi(2) - 0.07f64.powi(2));
     assert_near((big - small) / exact, 1.0, 0.05);
 }
@@ -92,7 +105,11 @@ fn bessel_matches_j0_over_the_whole_field() {
     for cycles in [0.5, 2.5, 7.0, 20.0] {
         let drawn = pattern(&format!(r#"{{"type": "bessel", "frequency": "{cycles} c/deg", "radius": "2.3 deg"}}"#), 0);
         let inside = |x: f64, y: f64| Some(x.hypot(y)).filter(|&radius| radius < 2.3 * PIXELS_PER_DEGREE - 0.71);
-        assert_near(worst(&drawn, |x, y| inside(x, y).map(|radius| libm::j0(TAU * cycles * radius / PIXELS_PER_DEGREE))), 0.0, 1e-4);
+        assert_near(
+            worst(&drawn, |x, y| inside(x, y).map(|radius| libm::j0(TAU * cycles * radius / PIXELS_PER_DEGREE))),
+            0.0,
+            1e-4,
+        );
     }
 }
 
@@ -102,12 +119,17 @@ fn gratings_gabors_and_blobs_match_their_formulas() {
     let gabor = r#"{"type": "gabor", "frequency": "3 c/deg", "sigma": "40 px", "orientation": "30 deg", "phase": "90 deg", "drift": "4 Hz", "at": ["100.3 px", "-50 px"]}"#;
     let expected = |x: f64, y: f64| {
         let (x, y) = (x - 100.3, y + 50.0);
-        Some((TAU * (3.0 * (x * cos - y * sin) / PIXELS_PER_DEGREE + 0.25 - 4.0 * 7.0 / 60.0)).cos() * (-(x * x + y * y) / 3200.0).exp())
+        Some(
+            (TAU * (3.0 * (x * cos - y * sin) / PIXELS_PER_DEGREE + 0.25 - 4.0 * 7.0 / 60.0)).cos()
+                * (-(x * x + y * y) / 3200.0).exp(),
+        )
     };
     assert_near(worst(&pattern(gabor, 7), expected), 0.0, 1e-4);
     let summed = r#"{"type": "grating", "frequency": "5 c/deg", "flicker": "2 Hz"}, {"type": "blob", "sigma": "20 px", "weight": -0.5, "fade": "200 ms"}"#;
     let (flicker, fade) = ((TAU * 2.0 * 4.0 / 60.0).cos(), (PI / 2.0 * 4.5 / 12.0).sin().powi(2));
-    let expected = |x: f64, y: f64| Some(flicker * (TAU * 5.0 * x / PIXELS_PER_DEGREE).cos() - 0.5 * fade * (-(x * x + y * y) / 800.0).exp());
+    let expected = |x: f64, y: f64| {
+        Some(flicker * (TAU * 5.0 * x / PIXELS_PER_DEGREE).cos() - 0.5 * fade * (-(x * x + y * y) / 800.0).exp())
+    };
     assert_near(worst(&pattern(summed, 4), expected), 0.0, 1e-4);
 }
 
@@ -125,7 +147,9 @@ fn in_disc(x: f64, y: f64, radius: f64) -> f64 {
         return f64::from(x.hypot(y) < radius);
     }
     // Columns run across the edge, where their lengths change slowly.
-    covered(x.abs().min(y.abs()), x.abs().max(y.abs()), |x| [-1.0, 1.0].map(|side| side * (radius * radius - x * x).max(0.0).sqrt()))
+    covered(x.abs().min(y.abs()), x.abs().max(y.abs()), |x| {
+        [-1.0, 1.0].map(|side| side * (radius * radius - x * x).max(0.0).sqrt())
+    })
 }
 
 #[test]
@@ -137,18 +161,30 @@ fn edge_pixels_carry_their_covered_area() {
     let ring = pattern(r#"{"type": "ring", "radius": "80 px", "inner_radius": "79.6 px"}"#, 0);
     assert_near(worst(&ring, |x, y| Some(in_disc(x, y, 80.0) - in_disc(x, y, 79.6))), 0.0, 1e-4);
     let (sin, cos) = 70f64.to_radians().sin_cos();
-    let band = |x: f64, y: f64, centre: f64, half: f64| covered(x, y, |x| [half, -half].map(|edge| (x * cos - centre - edge) / sin));
+    let band = |x: f64, y: f64, centre: f64, half: f64| {
+        covered(x, y, |x| [half, -half].map(|edge| (x * cos - centre - edge) / sin))
+    };
     let bar = pattern(r#"{"type": "bar", "size": ["3.3 px", "200 px"], "orientation": "70 deg"}"#, 0);
     assert_near(worst(&bar, |x, y| (x.hypot(y) < 40.0).then(|| band(x, y, 0.0, 1.65))), 0.0, 1e-4);
-    let (square, period) = (pattern(r#"{"type": "grating", "waveform": "square", "frequency": "9 c/deg", "orientation": "70 deg"}"#, 0), PIXELS_PER_DEGREE / 9.0);
+    let (square, period) = (
+        pattern(r#"{"type": "grating", "waveform": "square", "frequency": "9 c/deg", "orientation": "70 deg"}"#, 0),
+        PIXELS_PER_DEGREE / 9.0,
+    );
     let nearest_stripe = |x: f64, y: f64| ((x * cos - y * sin) / period).round() * period;
-    assert_near(worst(&square, |x, y| (x.hypot(y) < 40.0).then(|| 2.0 * band(x, y, nearest_stripe(x, y), period / 4.0) - 1.0)), 0.0, 1e-4);
+    assert_near(
+        worst(&square, |x, y| (x.hypot(y) < 40.0).then(|| 2.0 * band(x, y, nearest_stripe(x, y), period / 4.0) - 1.0)),
+        0.0,
+        1e-4,
+    );
 }
 
 #[test]
 fn the_field_is_dark_outside_and_the_dot_covers_the_stimulus() {
     let top = r#""field": "500 px", "fixation": {"radius": "5 px", "luminance": "20 cd/m2"},"#;
-    let plan = plan(&one_stimulus(top, r#"{"type": "disc", "radius": "100 px"}, {"type": "disc", "radius": "240 px", "weight": -0.4}"#));
+    let plan = plan(&one_stimulus(
+        top,
+        r#"{"type": "disc", "radius": "100 px"}, {"type": "disc", "radius": "240 px", "weight": -0.4}"#,
+    ));
     let expected = |x, y| {
         let stimulus = 50.0 * (1.0 + 0.25 * (in_disc(x, y, 100.0) - 0.4 * in_disc(x, y, 240.0)));
         Some((stimulus + (20.0 - stimulus) * in_disc(x, y, 5.0)) * in_disc(x, y, 250.0))
@@ -158,13 +194,18 @@ fn the_field_is_dark_outside_and_the_dot_covers_the_stimulus() {
 
 #[test]
 fn noise_has_unit_deviation_and_its_stated_spectrum() {
-    let noise = |kind: &str| middle(&pattern(&format!(r#"{{"type": "noise", "size": ["256 px", "256 px"]{kind}}}"#), 0), [256, 256]);
+    let noise = |kind: &str| {
+        middle(&pattern(&format!(r#"{{"type": "noise", "size": ["256 px", "256 px"]{kind}}}"#), 0), [256, 256])
+    };
     // The power along rows, at so many cycles across the patch.
     let power = |values: &[f64], cycles: f64| {
-        let part = |row: &[f64], wave: fn(f64) -> f64| (0..).zip(row).map(|(x, value)| value * wave(TAU * cycles * f64::from(x) / 256.0)).sum::<f64>();
+        let part = |row: &[f64], wave: fn(f64) -> f64| {
+            (0..).zip(row).map(|(x, value)| value * wave(TAU * cycles * f64::from(x) / 256.0)).sum::<f64>()
+        };
         values.chunks(256).map(|row| part(row, f64::cos).powi(2) + part(row, f64::sin).powi(2)).sum::<f64>()
     };
-    let (white, pink, band) = (noise(""), noise(r#", "spectrum": "pink""#), noise(r#", "band": ["4 c/deg", "8 c/deg"]"#));
+    let (white, pink, band) =
+        (noise(""), noise(r#", "spectrum": "pink""#), noise(r#", "band": ["4 c/deg", "8 c/deg"]"#));
     [&white, &pink, &band].iter().for_each(|values| assert_near(deviation(values), 1.0, 0.015));
     assert_near(power(&white, 8.0) / power(&white, 64.0), 1.0, 0.3);
     // Summed over vertical frequencies, a power of 1/f^2 falls as atan(128/f)/f.
@@ -180,11 +221,14 @@ fn images_and_letters_have_their_stated_luminance_and_size() {
     lab.calibrate(100.0, 180.0);
     let srgb = |code: f64| if code > 10.0 { ((code / 255.0 + 0.055) / 1.055).powf(2.4) } else { 0.0 };
     for (meaning, decode) in [("srgb", srgb as fn(f64) -> f64), ("linear", |code| code / 255.0)] {
-        let layer = format!(r#"{{"type": "image", "file": "four.png", "width": "256 px", "meaning": "{meaning}", "black": "10 cd/m2", "white": "90 cd/m2"}}"#);
+        let layer = format!(
+            r#"{{"type": "image", "file": "four.png", "width": "256 px", "meaning": "{meaning}", "black": "10 cd/m2", "white": "90 cd/m2"}}"#
+        );
         lab.write("p.json", one_stimulus("", &layer));
         let picture = middle(&rendered(&lab, "p.json --stimulus s --contrast 1", 100.0), [256, 256]);
         for (quarter, code) in [0.0, 128.0, 255.0, 64.0].into_iter().enumerate() {
-            let own = iproduct!(0..128, 0..128).map(|(y, x)| picture[(quarter / 2 * 128 + y) * 256 + quarter % 2 * 128 + x]);
+            let own =
+                iproduct!(0..128, 0..128).map(|(y, x)| picture[(quarter / 2 * 128 + y) * 256 + quarter % 2 * 128 + x]);
             assert_near(mean(&own.collect_vec()), 10.0 + 80.0 * decode(code), 1e-3);
         }
     }
@@ -199,10 +243,14 @@ fn spectrograms_measure_back_from_render() {
     let lab = Lab::new();
     lab.calibrate(320.0, 180.0);
     let [width, height] = [6.87, 3.44].map(|side| side * PIXELS_PER_DEGREE);
-    for ((protocol, depth), (name, cycles)) in iproduct!([("similarity", 1.0), ("identification", 0.3)], (1..).zip([15.0, 16.0, 21.0, 22.0, 23.0, 24.0, 17.0, 18.0])) {
+    for ((protocol, depth), (name, cycles)) in iproduct!(
+        [("similarity", 1.0), ("identification", 0.3)],
+        (1..).zip([15.0, 16.0, 21.0, 22.0, 23.0, 24.0, 17.0, 18.0])
+    ) {
         let frame = rendered(&lab, &format!("spectrogram-{protocol} --stimulus {name} --seed {name}"), 320.0);
         let grey = |x: usize, y: usize| {
-            let [column, row] = [960.0 + width * ((x as f64 + 0.5) / 256.0 - 0.5), 540.0 - height * ((y as f64 + 0.5) / 128.0 - 0.5)];
+            let [column, row] =
+                [960.0 + width * ((x as f64 + 0.5) / 256.0 - 0.5), 540.0 - height * ((y as f64 + 0.5) / 128.0 - 0.5)];
             255.0 * (frame[row as usize * 1920 + column as usize] / 308.0).powf(1.0 / 2.326)
         };
         let darkness = (0..128).map(|y| 128.0 - mean(&(0..256).map(|x| grey(x, y)).collect_vec())).collect_vec();
@@ -221,9 +269,12 @@ fn spectrograms_measure_back_from_render() {
 
 #[test]
 fn a_stage_shows_the_bottom_of_the_same_picture_at_the_top() {
-    let plan = plan(&template("spectrogram-partial-1").replace(r#"["6.87 deg", "3.44 deg"]"#, r#"["512 px", "256 px"]"#));
+    let plan =
+        plan(&template("spectrogram-partial-1").replace(r#"["6.87 deg", "3.44 deg"]"#, r#"["512 px", "256 px"]"#));
     let (trial, composer) = (std::sync::Arc::new(plan.every_trial().next().unwrap()), Composer::plain(plan.clone(), 3));
-    let stage = |phase| middle(&luminances(&composer.scene(&View::Trial(trial.clone(), trial.script.opening(phase)), 0)), [512, 256]);
+    let stage = |phase| {
+        middle(&luminances(&composer.scene(&View::Trial(trial.clone(), trial.script.opening(phase)), 0)), [512, 256])
+    };
     let (second, whole, shown) = (stage(2), stage(5), 2 * 51 * 512);
     assert!(second[..shown] == whole[whole.len() - shown..] && deviation(&second[..shown]) > 5.0);
     assert!(second[shown..].iter().all(|&luminance| luminance == 62.0));
@@ -234,11 +285,19 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
     let response = |level: f64| 0.5 + 150.0 * ((level.clamp(0.1, 0.9) - 0.1) / 0.8).powf(2.4);
     for bits in [8, 10] {
         let top = f64::from((1 << bits) - 1);
-        let calibration = Calibration { bits, luminance: (0..1 << bits).map(|code| response(f64::from(code) / top)).collect(), ..Calibration::nominal() };
+        let calibration = Calibration {
+            bits,
+            luminance: (0..1 << bits).map(|code| response(f64::from(code) / top)).collect(),
+            ..Calibration::nominal()
+        };
         let mut renderer = Renderer::offscreen(&GPU, &calibration);
         for background in [0.5, 0.51, 3.0, 47.123, 150.4, 150.5] {
             let codes = renderer.codes(&Scene { background, ..Scene::default() }, [128, 128]).unwrap();
-            assert_near(mean(&codes.as_flattened().iter().map(|&code| response(f64::from(code) / top)).collect_vec()), background, 2e-4);
+            assert_near(
+                mean(&codes.as_flattened().iter().map(|&code| response(f64::from(code) / top)).collect_vec()),
+                background,
+                2e-4,
+            );
         }
     }
 }

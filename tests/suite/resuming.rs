@@ -13,7 +13,8 @@ const JOURNAL: &str = "data/sim01_demo_001/session.jsonl";
 
 /// What was shown and answered, without the times.
 fn course(session: &Session) -> Vec<TrialRecord> {
-    let finished = session.trials.iter().map(|(_, trial)| trial.clone()).filter(|trial| trial.status != Status::Interrupted);
+    let finished =
+        session.trials.iter().map(|(_, trial)| trial.clone()).filter(|trial| trial.status != Status::Interrupted);
     let untimed = |mut trial: TrialRecord| {
         trial.responses.iter_mut().for_each(|given| given.rt_ms = None);
         TrialRecord { onset_s: None, duration_ms: None, ..trial }
@@ -26,8 +27,10 @@ fn every_protocol_resumes_from_every_record_and_from_random_bytes() {
     for name in fechner::protocol::builtin::templates().filter(|name| !name.ends_with("-study")) {
         let lab = Lab::new();
         let folder = lab.path(lab.run(&format!("simulate {name} --seed 4")).trim());
-        let (uncut, bytes) = (course(&read_session(&folder).unwrap()), std::fs::read(folder.join("session.jsonl")).unwrap());
-        let (mut cuts, mut draws) = (bytes.iter().positions(|&byte| byte == b'\n').map(|at| at + 1).collect_vec(), draws(1));
+        let (uncut, bytes) =
+            (course(&read_session(&folder).unwrap()), std::fs::read(folder.join("session.jsonl")).unwrap());
+        let (mut cuts, mut draws) =
+            (bytes.iter().positions(|&byte| byte == b'\n').map(|at| at + 1).collect_vec(), draws(1));
         cuts.pop();
         cuts.extend((0..10).map(|_| draws.random_range(cuts[0]..bytes.len())).collect_vec());
         cuts.par_iter().enumerate().for_each(|(index, &cut)| {
@@ -36,7 +39,10 @@ fn every_protocol_resumes_from_every_record_and_from_random_bytes() {
             let (journal, session) = Journal::resume(&copy).unwrap();
             simulated::resume(journal, &session, &[]).unwrap();
             let resumed = read_session(&copy).unwrap();
-            assert!(resumed.is_complete() && resumed.damage.is_empty() && course(&resumed) == uncut, "{name}, cut at byte {cut}");
+            assert!(
+                resumed.is_complete() && resumed.damage.is_empty() && course(&resumed) == uncut,
+                "{name}, cut at byte {cut}"
+            );
             assert_eq!(resumed.trials.len(), uncut.len() + usize::from(session.broken));
             std::fs::remove_dir_all(copy).unwrap();
         });
@@ -46,7 +52,10 @@ fn every_protocol_resumes_from_every_record_and_from_random_bytes() {
 fn demo_with_lines(keep: impl Fn(usize, &str) -> Option<String>) -> Lab {
     let lab = Lab::new();
     lab.run("simulate demo --seed 1");
-    lab.write(JOURNAL, lab.read(JOURNAL).lines().enumerate().filter_map(|(index, line)| Some(keep(index + 1, line)? + "\n")).join(""));
+    lab.write(
+        JOURNAL,
+        lab.read(JOURNAL).lines().enumerate().filter_map(|(index, line)| Some(keep(index + 1, line)? + "\n")).join(""),
+    );
     lab
 }
 
@@ -55,14 +64,19 @@ fn the_broken_trial_is_marked_and_the_table_is_made_whole() {
     let lab = demo_with_lines(|number, line| (number <= 8).then(|| line.into()));
     lab.run("resume data/sim01_demo_001");
     let rows = lab.trials("data");
-    assert_eq!(rows[3..5].iter().map(|row| [&row["trial"], &row["valid"]]).collect_vec(), [["4", "false"], ["4", "true"]]);
+    assert_eq!(
+        rows[3..5].iter().map(|row| [&row["trial"], &row["valid"]]).collect_vec(),
+        [["4", "false"], ["4", "true"]]
+    );
     assert_eq!(lab.read("data/sim01_demo_001/trials.csv"), lab.run("export data"));
     assert_says(&lab.refusal("resume data/sim01_demo_001"), &["already ended"]);
 }
 
 #[test]
 fn damage_further_in_is_reported_and_the_rest_is_exported() {
-    let lab = demo_with_lines(|number, line| (number < 30).then(|| if number == 7 { line[..40].into() } else { line.into() }));
+    let lab = demo_with_lines(|number, line| {
+        (number < 30).then(|| if number == 7 { line[..40].into() } else { line.into() })
+    });
     let before = lab.read(JOURNAL);
     assert_says(&lab.refusal("resume data/sim01_demo_001"), &["session.jsonl:7", "damaged", "export"]);
     let (status, out, errors) = lab.try_run("export data");

@@ -112,10 +112,12 @@ impl Rig {
 
     fn launch(mut command: Command) -> Self {
         let script = "env | grep -E '^(DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|PULSE_SERVER|ALSA_CONFIG_PATH|RIG_FRAMEBUFFER)='; echo; cat";
-        let mut servers = command.args(["sh", "-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut servers =
+            command.args(["sh", "-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(servers.stdout.take().unwrap()).lines().map(Result::unwrap);
         let mut lab = Lab::new();
-        lab.environment = lines.map_while(|line| line.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect();
+        lab.environment =
+            lines.map_while(|line| line.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect();
         let variable = |name: &str| &lab.environment.iter().find(|(known, _)| known == name).expect("the rig starts").1;
         let keyboard = x11rb::connect(Some(variable("DISPLAY"))).unwrap().0;
         Self { screen: Screen::open(variable("RIG_FRAMEBUFFER")), keyboard, servers, lab }
@@ -173,7 +175,13 @@ impl Rig {
 
     /// Each recorded tone's start in seconds, and its frequency by zero crossings.
     pub fn tones(&self) -> Vec<[f64; 2]> {
-        let samples: Vec<f32> = std::fs::read(self.lab.path("sound.f32")).unwrap().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
+        let samples: Vec<f32> = std::fs::read(self.lab.path("sound.f32"))
+            .unwrap()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&bytes| f32::from_le_bytes(bytes))
+            .collect();
         let loud: Vec<usize> = (0..samples.len()).filter(|&at| samples[at].abs() > 0.02).collect();
         let tone = |run: &[usize]| {
             let own = &samples[run[0]..run[run.len() - 1]];

@@ -8,13 +8,17 @@ use itertools::{Itertools, iproduct};
 use rand::RngExt;
 
 fn count(rows: &[Row], practice: bool) -> usize {
-    rows.iter().filter(|row| row["practice"] == practice.to_string()).unique_by(|row| (&row["session"], &row["trial"])).count()
+    rows.iter()
+        .filter(|row| row["practice"] == practice.to_string())
+        .unique_by(|row| (&row["session"], &row["trial"]))
+        .count()
 }
 
 #[test]
 fn the_papers_protocols_have_the_papers_trial_counts() {
     let lab = Lab::new();
-    let partial = ["spectrogram-partial-1", "spectrogram-partial-2", "spectrogram-partial-3"].map(|name| (name, 230, 30));
+    let partial =
+        ["spectrogram-partial-1", "spectrogram-partial-2", "spectrogram-partial-3"].map(|name| (name, 230, 30));
     let others = [
         ("disc-identification", 100, 20),
         ("disc-detection", 12 * (1 + 4 + 17), 0),
@@ -28,9 +32,17 @@ fn the_papers_protocols_have_the_papers_trial_counts() {
         let rows = lab.trials(name);
         assert_eq!((count(&rows, false), count(&rows, true)), (trials, practice), "{name}");
     }
-    let discs = lab.trials("disc-identification").into_iter().filter(|row| row["practice"] == "false").counts_by(|row| row["stimulus"].clone());
+    let discs = lab
+        .trials("disc-identification")
+        .into_iter()
+        .filter(|row| row["practice"] == "false")
+        .counts_by(|row| row["stimulus"].clone());
     assert!(discs.len() == 4 && discs.values().all(|&count| count == 25));
-    let pairs = lab.trials("spectrogram-similarity").iter().map(|row| row["stimulus"].split('+').map(str::to_owned).collect_vec()).collect_vec();
+    let pairs = lab
+        .trials("spectrogram-similarity")
+        .iter()
+        .map(|row| row["stimulus"].split('+').map(str::to_owned).collect_vec())
+        .collect_vec();
     assert!(pairs.iter().map(|pair| pair.iter().sorted().collect_vec()).all_unique());
     assert!((7..=21).contains(&pairs.iter().filter(|pair| pair[0] < pair[1]).count()));
     assert_eq!(lab.trials("spectrogram-partial-1").len(), 260 * 5 * 2);
@@ -42,18 +54,27 @@ fn q_comes_from_the_first_sessions_thresholds_throughout_the_study() {
     lab.run("simulate disc-study --seed 2");
     let rows = lab.trials("data");
     let threshold = |block: &str, f: &str| {
-        let own = rows.iter().filter(|row| row["session"].ends_with("001") && row["block"] == block && row["factor_f"] == f);
+        let own =
+            rows.iter().filter(|row| row["session"].ends_with("001") && row["block"] == block && row["factor_f"] == f);
         mean(&own.map(|row| number(row, "measurement")).collect_vec())
     };
-    let compounds = rows.iter().filter(|row| row["factor_f"] == "3 c/deg" && row["factor_share"] == "-0.2").collect_vec();
+    let compounds =
+        rows.iter().filter(|row| row["factor_f"] == "3 c/deg" && row["factor_share"] == "-0.2").collect_vec();
     assert_eq!(compounds.iter().map(|row| &row["part"]).unique().collect_vec(), ["pre-test", "post-test"]);
-    compounds.iter().for_each(|row| assert_near(number(row, "factor_q"), -0.2 * threshold("bessel-alone", "3 c/deg") / threshold("discs-alone", ""), 1e-12));
+    compounds.iter().for_each(|row| {
+        assert_near(
+            number(row, "factor_q"),
+            -0.2 * threshold("bessel-alone", "3 c/deg") / threshold("discs-alone", ""),
+            1e-12,
+        )
+    });
 }
 
 fn limits_of_discs(lab: &Lab, measurements: u32, settings: &str) -> Vec<Row> {
     let text = template("disc-detection");
     let only_discs = format!("{}]}}", &text[..text.find(",\n    {\n      \"name\": \"bessel-alone\"").unwrap()]);
-    let without_q = only_discs.lines().filter(|line| !line.contains("\"q\":") && !line.contains("\"compound\":")).join("\n");
+    let without_q =
+        only_discs.lines().filter(|line| !line.contains("\"q\":") && !line.contains("\"compound\":")).join("\n");
     lab.write("limits.json", without_q.replace("\"measurements\": 12", &format!("\"measurements\": {measurements}")));
     lab.run(&format!("simulate limits.json --seed 3 {settings}"));
     lab.trials("data")
@@ -98,9 +119,21 @@ fn grid() -> QuestGrid {
 #[test]
 fn staircases_and_quest_converge_where_they_should() {
     for down in [2, 3] {
-        let rule = StaircaseRule { down, up: 1, steps: vec![0.2, 0.1, 0.03], logarithmic: true, bounds: [1e-4, 1.0], reversals: 40, most_trials: 1000 };
+        let rule = StaircaseRule {
+            down,
+            up: 1,
+            steps: vec![0.2, 0.1, 0.03],
+            logarithmic: true,
+            bounds: [1e-4, 1.0],
+            reversals: 40,
+            most_trials: 1000,
+        };
         let target = 0.5f64.powf(1.0 / f64::from(down));
-        assert_near(recovered(&Staircase::new(rule, 0.1)) / (0.02 * (-(2.0 - 2.0 * target).ln()).powf(1.0 / 3.5)), 1.0, 0.04);
+        assert_near(
+            recovered(&Staircase::new(rule, 0.1)) / (0.02 * (-(2.0 - 2.0 * target).ln()).powf(1.0 / 3.5)),
+            1.0,
+            0.04,
+        );
     }
     assert_near(recovered(&QuestPlus::new(grid(), 80)) / 0.02, 1.0, 0.04);
 }
@@ -112,13 +145,25 @@ fn quest_picks_the_level_of_least_expected_entropy() {
     let (mut quest, mut beliefs) = (QuestPlus::new(grid.clone(), 30), vec![1.0; functions.len()]);
     while let Some(level) = quest.next(&mut draws) {
         let after = |level: f64, right: bool| -> Vec<f64> {
-            functions.iter().zip(&beliefs).map(|(function, belief)| belief * if right { weibull(level, *function) } else { 1.0 - weibull(level, *function) }).collect()
+            functions
+                .iter()
+                .zip(&beliefs)
+                .map(|(function, belief)| {
+                    belief * if right { weibull(level, *function) } else { 1.0 - weibull(level, *function) }
+                })
+                .collect()
         };
         let expected_entropy = |level: f64| {
-            let weighted = |joint: Vec<f64>| -joint.iter().filter(|&&p| p > 0.0).map(|p| p * (p / joint.iter().sum::<f64>()).ln()).sum::<f64>();
+            let weighted = |joint: Vec<f64>| {
+                -joint.iter().filter(|&&p| p > 0.0).map(|p| p * (p / joint.iter().sum::<f64>()).ln()).sum::<f64>()
+            };
             (weighted(after(level, true)) + weighted(after(level, false))) / beliefs.iter().sum::<f64>()
         };
-        assert_near(expected_entropy(level), grid.levels.iter().map(|&level| expected_entropy(level)).fold(f64::MAX, f64::min), 1e-9);
+        assert_near(
+            expected_entropy(level),
+            grid.levels.iter().map(|&level| expected_entropy(level)).fold(f64::MAX, f64::min),
+            1e-9,
+        );
         let right = draws.random::<f64>() < weibull(level, [0.02, 3.5, 0.0]);
         quest.record(level, Outcome::Correct(right));
         beliefs = after(level, right);
@@ -134,7 +179,12 @@ fn adjustment_ends_at_the_planted_threshold() {
 
 #[test]
 fn counterbalanced_blocks_form_a_balanced_latin_square() {
-    let (lab, blocks) = (Lab::new(), ["a", "b", "c", "d"].map(|name| format!(r#"{{"name": "{name}", "counterbalanced": true, "conditions": {{"seen": "x"}}}}"#)).join(","));
+    let (lab, blocks) = (
+        Lab::new(),
+        ["a", "b", "c", "d"]
+            .map(|name| format!(r#"{{"name": "{name}", "counterbalanced": true, "conditions": {{"seen": "x"}}}}"#))
+            .join(","),
+    );
     lab.write("p.json", format!(r#"{{"format": 1, "background": "50 cd/m2", "stimuli": {{}}, "groups": [{{"wait": "1 frame"}}, {{"wait": "2 frames"}}], "trials": {{"t": [{{"for": "$wait"}}]}}, "blocks": [{blocks}]}}"#));
     lab.run("simulate p.json --observers 3");
     lab.run("simulate p.json");
@@ -156,8 +206,11 @@ fn practice_repeats_until_its_criterion() {
 #[test]
 fn a_seed_gives_one_order_and_sessions_are_never_overwritten() {
     let lab = Lab::new();
-    ["--seed 7", "--seed 7 --set sensitivity=0", "--seed 8"].iter().for_each(|options| drop(lab.run(&format!("simulate demo {options}"))));
-    let orders = lab.trials("data").chunks(40).map(|own| own.iter().map(|row| row["stimulus"].clone()).join(" ")).collect_vec();
+    ["--seed 7", "--seed 7 --set sensitivity=0", "--seed 8"]
+        .iter()
+        .for_each(|options| drop(lab.run(&format!("simulate demo {options}"))));
+    let orders =
+        lab.trials("data").chunks(40).map(|own| own.iter().map(|row| row["stimulus"].clone()).join(" ")).collect_vec();
     assert!(orders.len() == 3 && orders[0] == orders[1] && orders[0] != orders[2]);
 }
 

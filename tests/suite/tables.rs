@@ -67,16 +67,21 @@ fn response_columns_may_come_in_any_order() {
 #[test]
 fn a_sound_file_gives_its_long_term_spectrum_and_a_bad_one_is_refused_by_name() {
     let lab = Lab::new();
-    let spec = hound::WavSpec { channels: 1, sample_rate: 8000, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
+    let spec =
+        hound::WavSpec { channels: 1, sample_rate: 8000, bits_per_sample: 16, sample_format: hound::SampleFormat::Int };
     let mut writer = hound::WavWriter::create(lab.path("hum.wav"), spec).unwrap();
     let samples = (0..8000).map(|index| 1e4 * (std::f64::consts::TAU * 1000.0 * f64::from(index) / 8000.0).sin());
     samples.for_each(|sample| writer.write_sample(sample as i16).unwrap());
     writer.finalize().unwrap();
-    let faint = template("spectrogram-similarity").replace("\"darkness\": 20", "\"darkness\": 0.4").replace("\"noise_sd\": 15", "\"noise_sd\": 0");
+    let faint = template("spectrogram-similarity")
+        .replace("\"darkness\": 20", "\"darkness\": 0.4")
+        .replace("\"noise_sd\": 15", "\"noise_sd\": 0");
     lab.write("p.json", faint.replace("stand-in-spectra.csv", "hum.wav"));
     lab.run("render p.json --stimulus 1 --out frame.png");
     let picture = lab.picture("frame.png");
-    let darkest = (0..1920).position_min_by_key(|x| (400..680).map(|y| u32::from(picture[y * 1920 + x][1])).sum::<u32>()).unwrap();
+    let darkest = (0..1920)
+        .position_min_by_key(|x| (400..680).map(|y| u32::from(picture[y * 1920 + x][1])).sum::<u32>())
+        .unwrap();
     // 1000 Hz is a quarter of the way to half the sampling rate, across 782 pixels.
     assert_near(darkest as f64, 960.0 - 782.0 / 4.0, 4.0);
     lab.write("hum.wav", "not a sound");
@@ -85,9 +90,19 @@ fn a_sound_file_gives_its_long_term_spectrum_and_a_bad_one_is_refused_by_name() 
 
 #[test]
 fn the_stand_in_spectra_follow_the_reports_space() {
-    let (design, space) = (crate::plan(&template("spectrogram-similarity")).design(), fechner::store::tables::space(&crate::lab::project("examples/getty/space.csv")).unwrap());
+    let (design, space) = (
+        crate::plan(&template("spectrogram-similarity")).design(),
+        fechner::store::tables::space(&crate::lab::project("examples/getty/space.csv")).unwrap(),
+    );
     let ours = design.physical_space(&space.stimuli).unwrap().coordinates;
     for (axis, sign) in [1.0, -1.0, 1.0, 1.0].into_iter().enumerate() {
-        assert!(sign * fechner::fit::statistics::line(ours.column(axis).as_slice(), space.coordinates.column(axis).as_slice()).r >= 0.9, "dimension {axis}");
+        assert!(
+            sign * fechner::fit::statistics::line(
+                ours.column(axis).as_slice(),
+                space.coordinates.column(axis).as_slice()
+            )
+            .r >= 0.9,
+            "dimension {axis}"
+        );
     }
 }

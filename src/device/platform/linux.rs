@@ -28,8 +28,8 @@ impl Platform {
         self.presentation.is_some()
     }
 
-    pub fn before_present(&self) {
-        self.presentation.iter().for_each(Presentation::ask);
+    pub fn before_present(&mut self) {
+        self.presentation.iter_mut().for_each(Presentation::ask);
     }
 
     /// The times of the frames that have appeared since the last call; `None` for one that never did.

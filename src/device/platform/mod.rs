@@ -22,7 +22,7 @@ impl Platform {
         false
     }
 
-    pub fn before_present(&self) {}
+    pub fn before_present(&mut self) {}
 
     pub fn presented(&mut self) -> Vec<Option<std::time::Instant>> {
         Vec::new()

@@ -1,7 +1,7 @@
 //! The compositor's own time for each frame, through wp_presentation.
 
 use rustix::time::{ClockId, clock_gettime};
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use wayland_backend::client::{Backend, ObjectId};
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
@@ -13,7 +13,8 @@ use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHand
 #[derive(Default)]
 struct Heard {
     clock: Option<ClockId>,
-    frames: VecDeque<Option<Instant>>,
+    /// By the frame's number, since news of frames can come out of order.
+    frames: BTreeMap<u64, Option<Instant>>,
 }
 
 pub struct Presentation {
@@ -21,6 +22,8 @@ pub struct Presentation {
     heard: Heard,
     global: wp_presentation::WpPresentation,
     surface: WlSurface,
+    asked: u64,
+    taken: u64,
 }
 
 impl Presentation {
@@ -39,18 +42,23 @@ impl Presentation {
         let (global, mut heard) = (globals.bind(&queue.handle(), 1..=1, ()).ok()?, Heard::default());
         queue.roundtrip(&mut heard).ok()?;
         heard.clock?;
-        Some(Self { queue, heard, global, surface: WlSurface::from_id(&connection, surface).ok()? })
+        Some(Self { queue, heard, global, surface: WlSurface::from_id(&connection, surface).ok()?, asked: 0, taken: 0 })
     }
 
     /// Asks for the time of the surface's next commit.
-    pub fn ask(&self) {
-        self.global.feedback(&self.surface, &self.queue.handle(), ());
+    pub fn ask(&mut self) {
+        self.global.feedback(&self.surface, &self.queue.handle(), self.asked);
+        self.asked += 1;
     }
 
     pub fn take(&mut self) -> Vec<Option<Instant>> {
         // winit's thread reads the socket, and a broken connection ends its loop.
         let _ = self.queue.dispatch_pending(&mut self.heard);
-        self.heard.frames.drain(..).collect()
+        // Once a frame has appeared, no earlier one still can.
+        let settled = self.heard.frames.iter().rfind(|(_, time)| time.is_some()).map_or(0, |(number, _)| number + 1);
+        let times = (self.taken..settled).map(|number| self.heard.frames.remove(&number).flatten()).collect();
+        self.taken = self.taken.max(settled);
+        times
     }
 }
 
@@ -69,12 +77,12 @@ impl Dispatch<wp_presentation::WpPresentation, ()> for Heard {
     }
 }
 
-impl Dispatch<feedback::WpPresentationFeedback, ()> for Heard {
+impl Dispatch<feedback::WpPresentationFeedback, u64> for Heard {
     fn event(
         heard: &mut Self,
         _: &feedback::WpPresentationFeedback,
         event: feedback::Event,
-        (): &(),
+        &number: &u64,
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
@@ -82,11 +90,12 @@ impl Dispatch<feedback::WpPresentationFeedback, ()> for Heard {
             (feedback::Event::Presented { tv_sec_hi, tv_sec_lo, tv_nsec, .. }, Some(clock)) => {
                 let then = Duration::new(u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo), tv_nsec);
                 let (ours, theirs) = (Instant::now(), clock_gettime(clock));
-                heard
-                    .frames
-                    .push_back((ours + then).checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)));
+                heard.frames.insert(
+                    number,
+                    (ours + then).checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)),
+                );
             }
-            (feedback::Event::Discarded, _) => heard.frames.push_back(None),
+            (feedback::Event::Discarded, _) => drop(heard.frames.insert(number, None)),
             _ => {}
         }
     }

@@ -15,7 +15,13 @@ const CALIBRATE: &str = "calibrate --out c.json --width 53cm --distance 180cm";
 
 fn luminance(screen: &Screen) -> f64 {
     let response: Vec<f64> = (0..=255).map(|code| s_shaped(f64::from(code) / 255.0)).collect();
-    mean(&screen.middle(128).into_iter().map(|pixel| light(pixel, |code| response[usize::from(code)])).collect::<Vec<_>>())
+    mean(
+        &screen
+            .middle(128)
+            .into_iter()
+            .map(|pixel| light(pixel, |code| response[usize::from(code)]))
+            .collect::<Vec<_>>(),
+    )
 }
 
 /// Has noise of 0.3%, fails on every 40th request, and is unplugged after `readings`.
@@ -52,15 +58,25 @@ fn result(rig: &Rig) -> Calibration {
 #[test]
 fn every_driver_calibrates_to_half_a_percent() {
     let mut rig = Rig::start();
-    rig.lab.environment.push(("PATH".into(), format!("{}:{}", rig.lab.path("bin").display(), std::env::var("PATH").unwrap())));
-    for model in [Model::Ls100, Model::Cs100a, Model::Pr655, Model::Pr670, Model::Colorcal, Model::Optical, Model::Spotread] {
+    rig.lab
+        .environment
+        .push(("PATH".into(), format!("{}:{}", rig.lab.path("bin").display(), std::env::var("PATH").unwrap())));
+    for model in
+        [Model::Ls100, Model::Cs100a, Model::Pr655, Model::Pr670, Model::Colorcal, Model::Optical, Model::Spotread]
+    {
         let meter = meter(&rig, model, 1.0, 1000);
-        let relay = format!("#!/bin/bash\nexec 3<>{}\necho started \"$@\" >&3\ncat <&3 &\nwhile IFS= read -r line && [ \"$line\" != q ]; do echo \"$line\" >&3; done\nkill $!\n", meter.port);
+        let relay = format!(
+            "#!/bin/bash\nexec 3<>{}\necho started \"$@\" >&3\ncat <&3 &\nwhile IFS= read -r line && [ \"$line\" != q ]; do echo \"$line\" >&3; done\nkill $!\n",
+            meter.port
+        );
         rig.lab.write("bin/spotread", relay);
         std::fs::set_permissions(rig.lab.path("bin/spotread"), std::fs::Permissions::from_mode(0o755)).unwrap();
         assert_eq!(measure(&rig, CALIBRATE, model, &meter), 0, "{model:?}");
         let calibration = result(&rig);
-        assert!(worst_error(&calibration) < 0.005 && calibration.readings.len() <= 80 && calibration.proofs[0].r2 > 0.9995, "{model:?}");
+        assert!(
+            worst_error(&calibration) < 0.005 && calibration.readings.len() <= 80 && calibration.proofs[0].r2 > 0.9995,
+            "{model:?}"
+        );
         std::fs::remove_file(rig.lab.path("c.json")).unwrap();
     }
     assert_says(&rig.lab.read("c-report.html"), &["Passed", "Residuals", "usable range"]);
@@ -84,7 +100,8 @@ fn an_interrupted_pass_goes_on_and_a_changed_display_is_refused() {
 fn ten_bits_are_refused_where_they_do_not_reach_the_panel() {
     let rig = Rig::start();
     let meter = meter(&rig, Model::Optical, 1.0, 1000);
-    let mut program = rig.start_program(&format!("{CALIBRATE} --ten-bit --photometer optical --port {} --settle 10ms", meter.port));
+    let mut program =
+        rig.start_program(&format!("{CALIBRATE} --ten-bit --photometer optical --port {} --settle 10ms", meter.port));
     let status = until("the refusal", || {
         rig.press(crate::rig::SPACE);
         pause(200);
@@ -100,12 +117,19 @@ fn typed_readings_can_be_undone_and_a_slip_is_queried() {
     // Keypad digits, its decimal point, Enter, Backspace and U. The 990 is queried, and mended to 99.
     for character in "181\nu180.5\n990\n<\n".chars() {
         pause(120);
-        rig.press(character.to_digit(10).map_or_else(|| [91, 36, 22, 30][".\n<u".find(character).unwrap()], |digit| KEYPAD[digit as usize]));
+        rig.press(
+            character
+                .to_digit(10)
+                .map_or_else(|| [91, 36, 22, 30][".\n<u".find(character).unwrap()], |digit| KEYPAD[digit as usize]),
+        );
     }
     pause(300);
     rig.press(ESCAPE);
     assert_eq!(program.status(), 1);
-    assert_eq!(rig.lab.read("c-readings.csv").lines().map(|line| line.split_once(',').unwrap().1).collect::<Vec<_>>(), ["luminance", "180.5", "99"]);
+    assert_eq!(
+        rig.lab.read("c-readings.csv").lines().map(|line| line.split_once(',').unwrap().1).collect::<Vec<_>>(),
+        ["luminance", "180.5", "99"]
+    );
 }
 
 #[test]

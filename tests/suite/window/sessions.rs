@@ -20,7 +20,8 @@ fn seen_pattern(rig: &Rig) -> usize {
     until("a pattern", || (mean(&contrasts(rig, 8)) > 0.1).then_some(()));
     pause(60);
     let total = contrasts(rig, 70).iter().sum::<f64>() / 0.18 / std::f64::consts::PI / PIXELS_PER_DEGREE.powi(2);
-    let misses = [(0.25, 0.075), (0.25, 0.07), (0.23, 0.075), (0.23, 0.07)].map(|(outer, inner): (f64, f64)| (1.5 * outer * outer - 0.5 * inner * inner - total).abs());
+    let misses = [(0.25, 0.075), (0.25, 0.07), (0.23, 0.075), (0.23, 0.07)]
+        .map(|(outer, inner): (f64, f64)| (1.5 * outer * outer - 0.5 * inner * inner - total).abs());
     let nearest = misses.iter().position_min_by(|a, b| a.total_cmp(b)).unwrap();
     assert!(misses[nearest] < 1e-4, "{total} is none of the patterns");
     nearest
@@ -50,9 +51,13 @@ fn the_record_holds_what_was_seen_pressed_and_heard_even_after_a_kill() {
     assert_says(&rig.lab.refusal("resume data/Zoë_p_001"), &["another process"]);
     drop((program, recorder));
     let rows = rig.rows("Zoë_p_001", 6);
-    assert_eq!(rows.iter().map(|row| [row["stimulus"].as_str(), &row["response"]]).collect_vec(), sat.iter().map(|pair| pair.map(|index| names[index])).collect_vec());
+    assert_eq!(
+        rows.iter().map(|row| [row["stimulus"].as_str(), &row["response"]]).collect_vec(),
+        sat.iter().map(|pair| pair.map(|index| names[index])).collect_vec()
+    );
     assert!(rows.iter().all(|row| row["clock"] == "presentation" && row["asked_frames"] == "34"));
-    let pitches = sat.iter().flat_map(|[seen, _]| [1000.0, [330.0, 440.0, 587.0, 784.0][*seen]]).chain([1000.0]).collect_vec();
+    let pitches =
+        sat.iter().flat_map(|[seen, _]| [1000.0, [330.0, 440.0, 587.0, 784.0][*seen]]).chain([1000.0]).collect_vec();
     assert_eq!(rig.tones().len(), pitches.len());
     rig.tones().iter().zip(pitches).for_each(|([_, heard], pitch)| assert_near(heard / pitch, 1.0, 0.12));
 
@@ -67,7 +72,10 @@ fn the_record_holds_what_was_seen_pressed_and_heard_even_after_a_kill() {
     rig.press(ESCAPE);
     assert_eq!(program.status(), 0);
     let rows = rig.lab.trials("data");
-    assert_eq!(rows[6..8].iter().map(|row| [&row["trial"], &row["valid"]]).collect_vec(), [["7", "false"], ["7", "true"]]);
+    assert_eq!(
+        rows[6..8].iter().map(|row| [&row["trial"], &row["valid"]]).collect_vec(),
+        [["7", "false"], ["7", "true"]]
+    );
     rig.lab.run("simulate p.json --seed 9 --data model");
     assert!(rig.lab.trials("model").iter().zip(&rows[..7]).all(|(model, live)| model["stimulus"] == live["stimulus"]));
 }
@@ -80,8 +88,17 @@ fn a_ramps_recorded_contrast_is_that_on_the_screen_at_the_press() {
     rig.leave_page();
     // Pixels in the ring, where the pattern is 1.5 times the contrast.
     let on_screen = || {
-        let in_ring = |(index, _): &(usize, f64)| (10.0..24.0).contains(&((index % 50) as f64 - 24.5).hypot((index / 50) as f64 - 24.5));
-        mean(&contrasts(&rig, 50).into_iter().enumerate().filter(in_ring).map(|(_, contrast)| contrast / 1.5).collect_vec())
+        let in_ring = |(index, _): &(usize, f64)| {
+            (10.0..24.0).contains(&((index % 50) as f64 - 24.5).hypot((index / 50) as f64 - 24.5))
+        };
+        mean(
+            &contrasts(&rig, 50)
+                .into_iter()
+                .enumerate()
+                .filter(in_ring)
+                .map(|(_, contrast)| contrast / 1.5)
+                .collect_vec(),
+        )
     };
     until("the ramp", || (on_screen() > 0.045).then_some(()));
     let seen = [(0.04, -1.0), (0.036, 1.0)].map(|(level, direction)| {
@@ -128,7 +145,10 @@ fn replay_equals_the_live_screen_and_a_stall_is_flagged() {
 }
 
 fn await_spectrogram(rig: &Rig, at: [u64; 2]) {
-    until("a spectrogram", || (deviation(&rig.screen.pixels(at, 200).iter().map(|pixel| f64::from(pixel[1])).collect_vec()) > 8.0).then_some(()));
+    until("a spectrogram", || {
+        (deviation(&rig.screen.pixels(at, 200).iter().map(|pixel| f64::from(pixel[1])).collect_vec()) > 8.0)
+            .then_some(())
+    });
 }
 
 #[test]
@@ -140,7 +160,11 @@ fn a_staged_trial_takes_two_answers_a_stage_and_replays() {
     let mut shots = Vec::new();
     for stage in 0..5 {
         await_spectrogram(&rig, [860, 400 + 78 * stage]);
-        assert!(stage == 4 || deviation(&contrasts(&rig, 2)) < 1.0 && !rig.screen.pixels([860, 440 + 78 * stage], 200).iter().any(|pixel| pixel[1] < 140));
+        assert!(
+            stage == 4
+                || deviation(&contrasts(&rig, 2)) < 1.0
+                    && !rig.screen.pixels([860, 440 + 78 * stage], 200).iter().any(|pixel| pixel[1] < 140)
+        );
         shots.extend((stage == 0).then(|| screenshot(&rig, &program)));
         for key in [2, 5] {
             pause(200);
@@ -149,15 +173,23 @@ fn a_staged_trial_takes_two_answers_a_stage_and_replays() {
     }
     let rows = rig.rows("a_p_001", 10);
     drop(program);
-    let expected = (1..=5).flat_map(|stage| [format!("{stage} detect noise"), format!("{stage} identify 5")]).collect_vec();
-    assert_eq!(rows.iter().map(|row| format!("{} {} {}", row["stage"], row["question"], row["response"])).collect_vec(), expected);
+    let expected =
+        (1..=5).flat_map(|stage| [format!("{stage} detect noise"), format!("{stage} identify 5")]).collect_vec();
+    assert_eq!(
+        rows.iter().map(|row| format!("{} {} {}", row["stage"], row["question"], row["response"])).collect_vec(),
+        expected
+    );
     assert!(replayed_frame(&rig, "a_p_001", &shots, 30).is_some());
 }
 
 #[test]
 fn a_rating_ignores_a_key_that_was_held_and_the_session_writes_its_report() {
     let rig = calibrated(Rig::start());
-    let changes = [("}], \"for\": \"15 s\"", "}], \"for\": \"500 ms\""), ("\"pairs\": [1, 2, 3, 4, 5, 6, 7, 8]", "\"pairs\": [1, 2, 3]"), ("\"sheet\": true", "\"sheet\": false")];
+    let changes = [
+        ("}], \"for\": \"15 s\"", "}], \"for\": \"500 ms\""),
+        ("\"pairs\": [1, 2, 3, 4, 5, 6, 7, 8]", "\"pairs\": [1, 2, 3]"),
+        ("\"sheet\": true", "\"sheet\": false"),
+    ];
     adapt(&rig, "spectrogram-similarity", &changes);
     let mut program = rig.start_program("run p.json --observer a");
     rig.leave_page();
@@ -179,18 +211,38 @@ fn a_gamepad_alone_sits_a_session() {
     let rig = calibrated(Rig::start());
     adapt(&rig, "demo", &[("\"repeats\": 10", "\"repeats\": 1"), ("\"sheet\": true", "\"sheet\": false")]);
     // Over and over: the hat to the left, which selects the last choice, then the south button.
-    let events = (0..200).flat_map(|round| [(0.0, "0003 0010 -1"), (0.05, "0003 0010 0"), (0.1, "0001 0130 1"), (0.15, "0001 0130 0")].map(|(offset, event)| {
-        format!("E: {0:.6} {event}\nE: {0:.6} 0000 0000 0\n", 0.5 + 0.6 * f64::from(round) + offset)
-    }));
+    let events = (0..200).flat_map(|round| {
+        [(0.0, "0003 0010 -1"), (0.05, "0003 0010 0"), (0.1, "0001 0130 1"), (0.15, "0001 0130 0")].map(
+            |(offset, event)| {
+                format!("E: {0:.6} {event}\nE: {0:.6} 0000 0000 0\n", 0.5 + 0.6 * f64::from(round) + offset)
+            },
+        )
+    });
     rig.lab.write("pad.events", format!("E: 0.000000 0000 0000 0\n{}", events.collect::<String>()));
     let mut command = rig.lab.program("umockdev-run");
-    command.arg("-d").arg(project("tests/rig/pad.umockdev")).arg("-i").arg(format!("/dev/input/event9={}", project("tests/rig/pad.ioctl").display()));
-    command.args(["-e", "/dev/input/event9=pad.events", "--", env!("CARGO_BIN_EXE_fechner"), "run", "p.json", "--observer", "a"]);
+    command
+        .arg("-d")
+        .arg(project("tests/rig/pad.umockdev"))
+        .arg("-i")
+        .arg(format!("/dev/input/event9={}", project("tests/rig/pad.ioctl").display()));
+    command.args([
+        "-e",
+        "/dev/input/event9=pad.events",
+        "--",
+        env!("CARGO_BIN_EXE_fechner"),
+        "run",
+        "p.json",
+        "--observer",
+        "a",
+    ]);
     let _program = Running::start(command);
     let rows = rig.rows("a_p_001", 4);
     until("the report", || rig.lab.path("data/a_p_001/report.html").exists().then_some(()));
     // A round that straddles a question's start gives the button alone, which is the first choice.
-    assert!(rows.iter().all(|row| row["key"].starts_with("pad ") && ["ss", "bb"].contains(&row["response"].as_str())), "{rows:?}");
+    assert!(
+        rows.iter().all(|row| row["key"].starts_with("pad ") && ["ss", "bb"].contains(&row["response"].as_str())),
+        "{rows:?}"
+    );
     assert!(rows.iter().any(|row| row["response"] == "ss"));
 }
 
@@ -205,7 +257,10 @@ fn a_study_gives_each_observer_their_next_session_even_on_bare_xvfb() {
         rig.leave_page();
         assert_eq!(program.status(), 0);
     }
-    assert_eq!(rig.lab.trials("data").iter().map(|row| [&row["part"], &row["clock"]]).collect_vec(), [["before", "unsynchronised"], ["after", "unsynchronised"]]);
+    assert_eq!(
+        rig.lab.trials("data").iter().map(|row| [&row["part"], &row["clock"]]).collect_vec(),
+        [["before", "unsynchronised"], ["after", "unsynchronised"]]
+    );
     assert_says(&rig.lab.run("run s.json --observer a"), &["a has finished s"]);
     assert_says(&rig.lab.refusal("run s.json --observer A"), &["differs only in case"]);
     rig.lab.run("calibrate --from readings.csv --out small.json --width 53cm --distance 1m --resolution 1280x720");

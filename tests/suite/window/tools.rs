@@ -28,7 +28,10 @@ fn two_observers_share_a_keyboard_and_triggers_mark_onset_and_answers() {
     rig.press(25);
     pause(100);
     rig.press(KEYPAD[4]);
-    assert_eq!(rig.rows("a-b_p_001", 2).iter().map(|row| [&row["observer"], &row["response"]]).collect_vec(), [["a", "ss"], ["b", "bs"]]);
+    assert_eq!(
+        rig.rows("a-b_p_001", 2).iter().map(|row| [&row["observer"], &row["response"]]).collect_vec(),
+        [["a", "ss"], ["b", "bs"]]
+    );
     let mut bytes = [9; 6];
     ours.read_exact(&mut bytes).unwrap();
     assert_eq!(bytes, [1, 0, 2, 0, 2, 0]);
