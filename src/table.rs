@@ -83,7 +83,14 @@ impl Table {
             |row: &Row| row.cells.len() > 1 && row.cells.iter().all(|cell| is_missing(cell) || number(cell).is_some());
         let leading = rows[..leading].iter().position(is_numbers).unwrap_or(leading);
         let first_full = rows.iter().position(|row| row.cells.len() >= width || is_numbers(row));
-        rows.drain(..rows[..leading].iter().rposition(is_header).or(first_full).unwrap_or(0));
+        // A row of our own headings is the header even if it is too short, as it is above unquoted decimal commas.
+        let is_ours = |row: &Row| {
+            row.cells.len() > 1
+                && ["level", "series", "observer", "stimulus"].contains(&row.cells[0].to_lowercase().as_str())
+        };
+        let ours = rows[..first_full.unwrap_or(0)].last().filter(|row| is_ours(row));
+        let short_header = ours.and(first_full).map(|first| first - 1);
+        rows.drain(..rows[..leading].iter().rposition(is_header).or(short_header).or(first_full).unwrap_or(0));
         let headed = !is_numbers(&rows[0]) || rows[0].cells[0].is_empty();
         let header = if headed { rows.remove(0).cells } else { Vec::new() };
         rows.retain(|row| !remark(row));

@@ -52,7 +52,8 @@ impl Hands {
 fn play(plan: Arc<Plan>, header: &Header, sequencer: Sequencer, journal: &mut Journal, start: f64) -> Result<End> {
     let observer =
         ModelObserver::new(plan.clone(), header.simulated.clone().unwrap_or_default(), header.seed, header.ordinal);
-    let (period, reaction) = (plan.rig.scale.refresh_hz.recip(), observer.reaction_seconds());
+    // The nudge keeps a press off a frame's very edge, where rounding would decide its side.
+    let (period, reaction) = (plan.rig.scale.refresh_hz.recip(), observer.reaction_seconds() + 1e-7);
     let (mut engine, mut hands, mut effects) = (Engine::new(plan, sequencer, 1, 0), Hands::default(), Vec::new());
     let press = |button: Button, time| Event::Press { seat: 0, button, time, key: button.to_string() };
     let folder = journal.folder.clone();

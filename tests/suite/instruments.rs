@@ -89,11 +89,17 @@ fn housekeeping(model: Model, heard: &[u8]) -> Option<Vec<u8>> {
     Some(text.into())
 }
 
+/// Our end of a pseudo-terminal; the other end, held open but not locked; and that end's name.
+pub fn terminal() -> (TTYPort, std::fs::File, String) {
+    let (ours, theirs) = TTYPort::pair().unwrap();
+    let name = theirs.name().unwrap();
+    (ours, std::fs::File::open(&name).unwrap(), name)
+}
+
 impl Simulator {
     pub fn start(model: Model, mut act: impl FnMut() -> Act + Send + 'static) -> Self {
-        let ((mut ours, mut theirs), stop) = (TTYPort::pair().unwrap(), Arc::new(AtomicBool::new(false)));
-        let (port, stopped) = (theirs.name().unwrap(), stop.clone());
-        theirs.set_exclusive(false).unwrap();
+        let ((mut ours, theirs, port), stop) = (terminal(), Arc::new(AtomicBool::new(false)));
+        let stopped = stop.clone();
         let request: &[u8] = match model {
             Model::Ls100 | Model::Cs100a => b"MES\r\n",
             Model::Pr655 | Model::Pr670 => b"M1\r",

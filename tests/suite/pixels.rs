@@ -93,8 +93,10 @@ fn dither_is_faint_after_a_blur_and_moves_each_frame() {
 fn radii_a_fifth_of_a_pixel_apart_differ_by_the_right_light() {
     let (lab, distance) = (Lab::new(), 38.0 * 53.0 / 1920.0 * 180.0 / PI);
     lab.calibrate(100.0, distance);
+    // One frame's dither leaves several percent of noise on so few pixels, so this takes the 34 frames of a trial.
     let [big, small] = ["bb", "bs"].map(|name| {
-        middle(&rendered(&lab, &format!("disc-identification --stimulus {name}"), 100.0), [40, 40]).iter().sum::<f64>()
+        let frame = |frame| rendered(&lab, &format!("disc-identification --stimulus {name} --frame {frame}"), 100.0);
+        (0..34).map(|index| middle(&frame(index), [40, 40]).iter().sum::<f64>()).sum::<f64>() / 34.0
     });
     let exact = 50.0 * 0.18 * -0.5 * PI * 38.0 * 38.0 * (0.075f64.powi(2) - 0.07f64.powi(2));
     assert_near((big - small) / exact, 1.0, 0.05);

@@ -4,13 +4,11 @@ use super::{adapt, calibrated};
 use crate::assert_says;
 use crate::rig::{ESCAPE, KEYPAD, Rig, pause, until};
 use itertools::Itertools;
-use serialport::SerialPort;
 use std::io::Read;
 
 #[test]
 fn two_observers_share_a_keyboard_and_triggers_mark_onset_and_answers() {
-    let (rig, (mut ours, mut theirs)) = (calibrated(Rig::start()), serialport::TTYPort::pair().unwrap());
-    theirs.set_exclusive(false).unwrap();
+    let (rig, (mut ours, _theirs, port)) = (calibrated(Rig::start()), crate::instruments::terminal());
     adapt(&rig, "demo", &[("\"sheet\": true", "\"sheet\": false")]);
     assert_says(&rig.lab.refusal("run p.json --observer a --observer b"), &["observer 2", "bind --seat 2"]);
     let mut program = rig.start_program("bind --seat 2 --buttons 1,2");
@@ -20,7 +18,7 @@ fn two_observers_share_a_keyboard_and_triggers_mark_onset_and_answers() {
         rig.press(key);
     }
     assert_eq!(program.status(), 0);
-    rig.lab.run(&format!("rig --trigger-port {}", theirs.name().unwrap()));
+    rig.lab.run(&format!("rig --trigger-port {port}"));
     until("the window to go", || (!rig.screen.shows_page()).then_some(()));
     let _program = rig.start_program("run p.json --observer a --observer b");
     rig.leave_page();
