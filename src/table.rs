@@ -60,6 +60,28 @@ fn separator(text: &str) -> u8 {
     b"\t;|".iter().copied().find(splits_most).unwrap_or_else(|| if spaces_fit_better() { b' ' } else { b',' })
 }
 
+fn is_numbers(row: &Row) -> bool {
+    row.cells.len() > 1 && row.cells.iter().all(|cell| is_missing(cell) || number(cell).is_some())
+}
+
+/// How many rows stand above the header or, if there is none, above the data.
+fn title_rows(rows: &[Row], width: usize) -> usize {
+    let is_data = |row: &Row| row.cells.len() >= width && row.cells.last().is_some_and(|cell| number(cell).is_some());
+    let leading = rows.iter().position(|row| is_data(row) || is_numbers(row)).unwrap_or(rows.len());
+    let has_empty_corner = rows.get(leading).is_some_and(|row| row.cells[0].is_empty());
+    // Our own headings mark the header even where it is too short, as it is above unquoted decimal commas.
+    let is_ours = |row: &Row| {
+        let is_heading =
+            |cell: &String| ["level", "series", "observer", "stimulus"].contains(&cell.to_lowercase().as_str());
+        row.cells.len() > 1 && row.cells.iter().any(is_heading) && (row.cells.len() >= width || !has_empty_corner)
+    };
+    let is_words = |row: &Row| row.cells.len() >= width && row.cells.iter().all(|cell| number(cell).is_none());
+    let candidates = &rows[..rows.len().min(leading + 1)];
+    let whole = candidates.iter().rposition(|row| is_ours(row) && row.cells.len() >= width);
+    let header = whole.or(rows[..leading].iter().rposition(is_words)).or(candidates.iter().rposition(is_ours));
+    header.or(rows.iter().position(|row| row.cells.len() >= width || is_numbers(row))).unwrap_or(0)
+}
+
 impl Table {
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
         let text = decode(file, bytes)?.replace("\r\n", "\n").replace('\r', "\n");
@@ -74,23 +96,7 @@ impl Table {
                 "save it as CSV, with a header row and one row for each entry",
             ));
         }
-        let has_number = |row: &Row| row.cells.iter().any(|cell| number(cell).is_some());
-        let is_title =
-            |row: &Row| row.cells.len() < width || row.cells.last().is_none_or(|cell| number(cell).is_none());
-        let is_header = |row: &Row| row.cells.len() >= width && !has_number(row);
-        let leading = rows.iter().take_while(|row| is_title(row)).count();
-        let is_numbers =
-            |row: &Row| row.cells.len() > 1 && row.cells.iter().all(|cell| is_missing(cell) || number(cell).is_some());
-        let leading = rows[..leading].iter().position(is_numbers).unwrap_or(leading);
-        let first_full = rows.iter().position(|row| row.cells.len() >= width || is_numbers(row));
-        // A row of our own headings is the header even if it is too short, as it is above unquoted decimal commas.
-        let is_ours = |row: &Row| {
-            row.cells.len() > 1
-                && ["level", "series", "observer", "stimulus"].contains(&row.cells[0].to_lowercase().as_str())
-        };
-        let ours = rows[..first_full.unwrap_or(0)].last().filter(|row| is_ours(row));
-        let short_header = ours.and(first_full).map(|first| first - 1);
-        rows.drain(..rows[..leading].iter().rposition(is_header).or(short_header).or(first_full).unwrap_or(0));
+        rows.drain(..title_rows(&rows, width));
         let headed = !is_numbers(&rows[0]) || rows[0].cells[0].is_empty();
         let header = if headed { rows.remove(0).cells } else { Vec::new() };
         rows.retain(|row| !remark(row));

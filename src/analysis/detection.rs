@@ -1,6 +1,6 @@
 //! Yes/no questions: hits, false alarms, d', criterion and the ROC, at each stage or level.
 
-use super::units::{Answer, by_condition, label};
+use super::units::{Answer, by_condition, label, matching_catches};
 use super::{Axis, Figure, Finding, Listing, Mark, Options, Scope, Series, Style, short, shown};
 use crate::fit::bootstrap::{Estimate, binomial, proportion};
 use crate::fit::detection::{d_prime_and_criterion, roc};
@@ -97,7 +97,7 @@ pub fn analyse(answers: &[Answer], design: &Design, scope: &Scope, options: &Opt
     });
     let mut findings = Vec::new();
     for (factors, own) in conditions.iter().filter(|(_, own)| own.iter().any(is_signal)) {
-        let pool = if own.iter().all(is_signal) { &given } else { own };
+        let catches = matching_catches(&conditions, factors, |answer| !is_signal(answer));
         let staged = own.iter().map(|answer| answer.given.stage).unique().count() > 1;
         let step = |answer: &Answer| match answer.trial.level().filter(|_| answer.trial.setup.procedure.is_none()) {
             Some(level) if !staged => level.value,
@@ -107,7 +107,7 @@ pub fn analyse(answers: &[Answer], design: &Design, scope: &Scope, options: &Opt
             own.iter().filter(|answer| is_signal(answer)).map(step).sorted_by(f64::total_cmp).dedup().collect_vec();
         let sides = |at: f64| {
             let signals = own.iter().filter(|answer| is_signal(answer) && step(answer) == at);
-            let noises = pool.iter().filter(|answer| !is_signal(answer) && (!staged || step(answer) == at));
+            let noises = catches.iter().filter(|answer| !staged || step(answer) == at);
             [signals.copied().collect_vec(), noises.copied().collect_vec()]
         };
         let rows =

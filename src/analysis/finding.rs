@@ -229,7 +229,7 @@ pub fn short(value: f64) -> String {
 pub fn shown(estimate: &Estimate) -> String {
     match estimate {
         Estimate { value, .. } if !value.is_finite() => "no estimate".into(),
-        Estimate { value, low, high } if low.is_finite() && high.is_finite() => {
+        Estimate { value, low, high } if (high - low).is_finite() && high - low > 1e-12 => {
             format!("{} ({} to {})", short(*value), short(*low), short(*high))
         }
         Estimate { value, .. } => short(*value),

@@ -118,6 +118,11 @@ pub fn paragraph(group: &Group) -> String {
                 1e3 * f64::from(frames) / sessions[0].header.sitting.refresh_hz
             )
         }),
+        sessions[0]
+            .header
+            .sitting
+            .lag_ms
+            .map(|lag| format!("The display's lag, which times are not corrected for, was {lag} ms.")),
         (!design.procedures.is_empty())
             .then(|| format!("Levels were set by: {}.", design.procedures.values().unique().join(", "))),
     ];
@@ -127,7 +132,7 @@ pub fn paragraph(group: &Group) -> String {
 pub fn statistics(options: &Options) -> String {
     format!(
         "Practice, disturbed and interrupted trials were left out. Models were fitted by maximum likelihood, except scalings (least squares) and the distance model ({}). \
-         Intervals are 95% percentile intervals from {} bootstrap samples (seed {}), except those of single proportions (Wilson) and of mean settings (Student). \
+         Intervals are 95% percentile intervals from {} bootstrap samples (seed {}), except those of psychometric thresholds (profile likelihood), of single proportions (Wilson) and of mean settings (Student). \
          Where expected counts were too small for the chi-square distribution, p-values come from a parametric bootstrap.",
         if options.loss == crate::fit::distance::Loss::Squares { "least squares on proportions" } else { "likelihood" },
         options.samples,

@@ -8,6 +8,7 @@ mod distance;
 mod finding;
 mod interrelation;
 mod learning;
+mod levels;
 mod methods;
 mod models;
 mod psychometric;
@@ -51,7 +52,7 @@ pub struct Options {
     /// Fit only this model [default: all that apply]
     #[arg(long)]
     pub model: Option<ModelName>,
-    /// Bootstrap samples for each estimate; 0 gives no intervals
+    /// Bootstrap samples for each estimate; 0 is quickest, and gives few intervals
     #[arg(long, default_value_t = 1000, value_parser = clap::value_parser!(u32).range(..=100_000))]
     pub samples: u32,
     /// The seed of the bootstrap
@@ -63,6 +64,9 @@ pub struct Options {
     /// Fit each session by itself, instead of pooling an observer's sessions
     #[arg(long)]
     pub by_session: bool,
+    /// Pool blocks that differ only in name
+    #[arg(long)]
+    pub pool_blocks: bool,
     /// Dimensions of a scaling [default: each number up to 4, with at most 3 used further]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=crate::fit::indscal::MOST_DIMENSIONS as i64))]
     pub dimensions: Option<u8>,
@@ -180,9 +184,13 @@ pub fn analyse(inputs: &Inputs, options: &Options, progress: &(dyn Fn(usize) + S
         return Err(Error::input("there is nothing here to fit that way", remedy));
     }
     if options.model.is_none() {
-        findings.splice(..0, recovery::summarise(&groups, &findings));
+        // One protocol's precision is what a planner came for; in a whole study it would bury the results.
+        let place = if groups.len() == 1 { 0 } else { findings.len() };
+        findings.splice(place..place, recovery::summarise(&groups, &findings));
         findings.extend(groups.iter().filter_map(methods::timing));
     }
+    let scopes: indexmap::IndexSet<String> = findings.iter().map(|finding| finding.scope.label()).collect();
+    findings.sort_by_cached_key(|finding| (finding.model == "timing", scopes.get_index_of(&finding.scope.label())));
     let titles = groups
         .iter()
         .map(|group| group.design().title.as_str())

@@ -157,9 +157,9 @@ pub fn analyse(
                 format!("accounts for {} of the variance", percent(fit.vaf()))
             };
             finding.sentence = format!(
-                "A space of {} {how_well} in the judgements of {}.",
+                "A space of {} {how_well} in {} of judgements.",
                 counted(dimensions, "dimension"),
-                counted(data.observers.len(), "observer")
+                counted(data.observers.len(), "set")
             );
             let named = names.iter().filter_map(|name| Some(name.split_once(" (")?.1.trim_end_matches(')'))).join(", ");
             if !named.is_empty() {

@@ -2,8 +2,8 @@
 
 use super::units::{Answer, Group, Unit, by_condition, label};
 use super::{
-    Finding, Job, ModelName, Options, Scope, confusions, detection, distance, interrelation, learning, psychometric,
-    scaling, settings,
+    Finding, Job, ModelName, Options, Scope, confusions, detection, distance, interrelation, learning, levels, scaling,
+    settings,
 };
 use crate::diagnostic::Result;
 use crate::fit::{Confusion, Matrix, Proximities, Space};
@@ -134,15 +134,22 @@ fn tally(like: &Confusion, answers: &[Answer]) -> Confusion {
 
 fn of_unit(unit: &Unit, spaces: &[Scaled], given: Option<&Space>, options: &Options) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let several = |kind| unit.design.questions.values().filter(|question| question.kind == kind).count() > 1;
+    let in_use = unit
+        .answers
+        .iter()
+        .map(|answer| &answer.given.question)
+        .unique()
+        .filter_map(|name| unit.design.questions.get(name));
+    let kinds = in_use.counts_by(|question| question.kind);
+    let several = |kind| kinds.get(&kind) > Some(&1);
     for (name, question) in &unit.design.questions {
         let (answers, scope) = (asked(unit, name), unit.scope.narrowed(if several(question.kind) { name } else { "" }));
-        let (graded, plain): (Vec<Answer>, Vec<Answer>) = answers
-            .iter()
-            .filter(|answer| is_last_stage(answer))
-            .partition(|answer| answer.trial.axis.is_some() && answer.given.answer.is_some());
+        let (graded, plain): (Vec<Answer>, Vec<Answer>) =
+            answers.iter().filter(|answer| is_last_stage(answer)).partition(|answer| {
+                answer.trial.axis.is_some() && (answer.given.answer.is_some() || question.choices.len() == 2)
+            });
         if matches!(question.kind, Kind::Choice | Kind::Detection) && options.wants(ModelName::Psychometric) {
-            findings.extend(psychometric::of_answers(&graded, question, &scope, options)?);
+            findings.extend(levels::analyse(&graded, question, &scope, options)?);
         }
         if question.kind == Kind::Detection && options.wants(ModelName::Detection) {
             findings.extend(detection::analyse(&answers, unit.design, &scope, options));

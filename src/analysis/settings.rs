@@ -1,6 +1,6 @@
 //! Thresholds by the methods of limits and of adjustment.
 
-use super::psychometric::against_factor;
+use super::levels::{against_factor, axis_label};
 use super::units::{Answer, Unit, in_order, label};
 use super::{Finding, Listing, ModelName, Options, Scope, joined, short, shown};
 use crate::fit::bootstrap::{Estimate, resample};
@@ -36,7 +36,10 @@ pub fn cells<'a>(unit: &Unit<'a>) -> IndexMap<String, Cell<'a>> {
             .iter()
             .filter_map(|name| Some(format!("{name} {}", short(trial.setup.factors.get(name)?.quantity()?.value))))
             .join(", ");
-        let cell = cells.entry(joined([&trial.block, &label(&trial.condition), &derived])).or_insert(Cell {
+        let condition = label(&trial.condition);
+        // A block is often named after its stimulus, and once is enough.
+        let block = if condition.split(", ").next() == Some(&trial.block) { "" } else { &trial.block };
+        let cell = cells.entry(joined([block, &condition, &derived])).or_insert(Cell {
             example: *answer,
             settings: Vec::new(),
             censored: 0,
@@ -64,7 +67,9 @@ fn threshold(settings: &[f64]) -> Estimate {
 fn thresholds(unit: &Unit, cells: &IndexMap<String, Cell>) -> Finding {
     let mut finding = Finding { headline: true, ..Finding::new("thresholds", &unit.scope, "Thresholds", Vec::new()) };
     finding.estimates = cells.iter().map(|(name, cell)| (name.clone(), threshold(&cell.settings))).collect();
-    finding.sentence = format!("The threshold for {} is {}.", finding.estimates[0].0, shown(&finding.estimates[0].1));
+    let first = finding.estimates.iter().take(3).map(|(name, each)| format!("{} for {name}", shown(each))).join("; ");
+    let more = if cells.len() > 3 { format!("; and {} more", cells.len() - 3) } else { String::new() };
+    finding.sentence = format!("The threshold {} is {first}{more}.", axis_label(&cells[0].example));
     finding.add(json!({"conditions": cells.keys().collect_vec(), "thresholds": finding.estimates.iter().map(|(_, each)| each.value).collect_vec()}));
     let rows = cells.values().zip(&finding.estimates).map(|(cell, (name, each))| {
         vec![name.clone(), shown(each), cell.settings.len().to_string(), cell.censored.to_string()]
@@ -115,9 +120,10 @@ fn change([before, after]: [&(&Unit, IndexMap<String, Cell>); 2], options: &Opti
     } else {
         "did not change reliably"
     };
+    let as_change = |ratio: f64| 100.0 * (ratio - 1.0);
     finding.sentence = format!(
-        "From {first} to {last} thresholds {verdict}: their ratio is {} over {} conditions.",
-        shown(&ratio),
+        "From {first} to {last} thresholds {verdict}: the change is {} percent, over {} conditions.",
+        shown(&Estimate { value: as_change(ratio.value), low: as_change(ratio.low), high: as_change(ratio.high) }),
         pairs.len()
     );
     finding.add(json!({"ratio": ratio.value}));

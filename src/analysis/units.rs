@@ -1,12 +1,13 @@
 //! Sorts sessions into what may be pooled, and their responses into conditions.
 
 use super::{Options, Scope, joined};
-use crate::protocol::{Bindings, Design};
+use crate::protocol::{BLANK, Bindings, Design};
 use crate::session::{Response, Session, Status, TrialRecord};
 use crate::units::counted;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
 
 /// Sessions that showed and asked the same things.
 pub struct Group<'a> {
@@ -27,6 +28,8 @@ pub struct Unit<'a> {
 pub struct Answer<'a> {
     /// An index into the unit's sessions.
     pub session: usize,
+    /// The trial's block, or nothing when blocks are pooled.
+    pub block: &'a str,
     pub trial: &'a TrialRecord,
     pub given: &'a Response,
 }
@@ -69,7 +72,11 @@ pub fn groups<'a>(sessions: &'a [Session], options: &Options) -> (Vec<Group<'a>>
         }
         groups.push(Group { name, sessions: vec![session], units: Vec::new() });
     }
-    groups.iter_mut().for_each(|group| group.units = units(group, options));
+    for group in &mut groups {
+        group.units = units(group, options);
+        let drawn = group.units.iter().flat_map(pooled_over).sorted().dedup().join(", ");
+        notes.extend((!drawn.is_empty()).then(|| format!("In {}, trials are pooled over what was drawn at random: {drawn}. Factors under `conditions` are kept apart.", group.name)));
+    }
     (groups, notes)
 }
 
@@ -82,7 +89,7 @@ fn units<'a>(group: &Group<'a>, options: &Options) -> Vec<Unit<'a>> {
     {
         let header = &session.header;
         let part = header.study.as_ref().map_or("", |study| &study.part);
-        let condition = joined([part, if options.by_session { &header.name } else { "" }]);
+        let condition = joined([part, &label(&header.group), if options.by_session { &header.name } else { "" }]);
         let scope = Scope { experiment: group.name.clone(), observer: observer.clone(), condition: condition.clone() };
         let unit = units.entry((observer, condition)).or_insert(Unit {
             scope,
@@ -94,7 +101,8 @@ fn units<'a>(group: &Group<'a>, options: &Options) -> Vec<Unit<'a>> {
         unit.sessions.push(session);
         for (_, trial) in session.trials.iter().filter(|(_, trial)| trial.status == Status::Valid && !trial.practice) {
             let own = trial.responses.iter().filter(|given| given.seat == seat);
-            unit.answers.extend(own.map(|given| Answer { session: index, trial, given }));
+            let block = if options.pool_blocks { "" } else { trial.block.as_str() };
+            unit.answers.extend(own.map(|given| Answer { session: index, block, trial, given }));
         }
     }
     units
@@ -105,38 +113,68 @@ fn units<'a>(group: &Group<'a>, options: &Options) -> Vec<Unit<'a>> {
 }
 
 pub fn label(factors: &Bindings) -> String {
-    factors.iter().map(|(name, value)| format!("{name} {value}")).join(", ")
+    factors
+        .iter()
+        .map(|(name, value)| if name == "stimulus" { value.to_string() } else { format!("{name} {value}") })
+        .join(", ")
 }
 
-/// Splits answers by the factors that differ among conditions or among blocks. The level is no condition,
-/// and neither is a factor that `category` decides, as the right answer decides which interval is blank.
-pub fn by_condition<'a>(
-    answers: &[Answer<'a>],
-    category: impl Fn(&Answer<'a>) -> &'a str,
-) -> Vec<(Bindings, Vec<Answer<'a>>)> {
+/// The factors that differ among the trials of one block of one session.
+fn unsteady<'a>(answers: &[Answer<'a>]) -> HashSet<(&'a String, &'a String)> {
     let (mut firsts, mut unsteady) = (HashMap::new(), HashSet::new());
-    for trial in answers.iter().map(|answer| answer.trial) {
-        let first: &TrialRecord = firsts.entry(&trial.block).or_insert(trial);
+    for Answer { session, trial, .. } in answers {
+        let first: &TrialRecord = firsts.entry((session, &trial.block)).or_insert(trial);
         let changed = trial.setup.factors.iter().filter(|(name, value)| first.setup.factors.get(*name) != Some(value));
         unsteady.extend(changed.map(|(name, _)| (&trial.block, name)));
     }
+    unsteady
+}
+
+/// Whether equal keys always come with equal values.
+pub fn decides<K: Hash + Eq, V: PartialEq + Copy>(pairs: impl IntoIterator<Item = (K, V)>) -> bool {
+    let mut seen = HashMap::new();
+    pairs.into_iter().all(|(key, value)| *seen.entry(key).or_insert(value) == value)
+}
+
+fn names_a_stimulus(trial: &TrialRecord, value: &str) -> bool {
+    value == BLANK || trial.stimuli.iter().any(|name| name == value)
+}
+
+/// The factors that are drawn at random and that neither the stimulus nor the right answer decides.
+fn pooled_over<'a>(unit: &Unit<'a>) -> Vec<&'a String> {
+    let is_free = |(block, name): &(&String, &String)| {
+        let own = unit.answers.iter().map(|answer| answer.trial).filter(|trial| trial.block == **block);
+        let has_role = |trial: &TrialRecord| trial.axis.as_ref() == Some(name) || trial.condition.contains_key(*name);
+        let key =
+            |trial: &'a TrialRecord| (&trial.stimuli, trial.responses.iter().map(|given| &given.answer).collect_vec());
+        !own.clone().any(has_role)
+            && !unit.design.derived.contains(name)
+            && !decides(own.map(|trial| (key(trial), trial.setup.factors.get(*name))))
+    };
+    unsteady(&unit.answers).into_iter().filter(is_free).map(|(_, name)| name).collect()
+}
+
+pub type Condition<'a> = (Bindings, Vec<Answer<'a>>);
+
+/// Splits answers by the factors that differ among conditions or among blocks, and then by block. The level is no
+/// condition, and neither is a factor that `category` decides, as the right answer decides which interval is blank.
+pub fn by_condition<'a>(answers: &[Answer<'a>], category: impl Fn(&Answer<'a>) -> &'a str) -> Vec<Condition<'a>> {
+    let unsteady = unsteady(answers);
     let factors = |trial: &'a TrialRecord| {
-        let kept = trial.setup.factors.iter().filter(|(name, _)| {
+        // A lone stimulus is the same condition whichever interval or side its factor put it in.
+        let lone = trial.stimuli.iter().exactly_one().ok().map(|name| ("stimulus", name.as_str()));
+        let is_set = |name: &String| trial.condition.contains_key(name) || !unsteady.contains(&(&trial.block, name));
+        let kept = trial.setup.factors.iter().filter(|(name, value)| {
             trial.axis.as_ref() != Some(name)
-                && (trial.condition.contains_key(*name) || !unsteady.contains(&(&trial.block, *name)))
+                && is_set(name)
+                && !(lone.is_some() && value.quantity().is_none() && names_a_stimulus(trial, value.text()))
         });
-        kept.map(|(name, value)| (name.as_str(), value.text()))
-            .chain([("trial", trial.setup.template.as_str())])
-            .collect::<IndexMap<_, _>>()
+        let kept = kept.map(|(name, value)| (name.as_str(), value.text()));
+        lone.into_iter().chain(kept).chain([("trial", trial.setup.template.as_str())]).collect::<IndexMap<_, _>>()
     };
     let described = answers.iter().map(|answer| factors(answer.trial)).collect_vec();
-    let decided = |name: &&str| {
-        let mut seen = HashMap::new();
-        answers
-            .iter()
-            .zip(&described)
-            .all(|(answer, own)| *seen.entry(category(answer)).or_insert(own.get(name)) == own.get(name))
-    };
+    let decided =
+        |name: &str| decides(answers.iter().zip(&described).map(|(answer, own)| (category(answer), own.get(name))));
     let free = described.iter().flat_map(IndexMap::keys).unique().filter(|name| !decided(name)).collect_vec();
     let mut conditions: IndexMap<Vec<(&str, &str)>, Vec<Answer>> = IndexMap::new();
     for (answer, own) in answers.iter().zip(&described) {
@@ -145,13 +183,36 @@ pub fn by_condition<'a>(
             .or_default()
             .push(*answer);
     }
-    let bindings =
-        |key: Vec<(&str, &str)>| key.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
-    conditions
-        .into_iter()
-        .map(|(key, answers)| (bindings(key), answers))
-        .sorted_by(|a, b| in_order(&a.0, &b.0))
-        .collect()
+    let split = conditions.into_iter().flat_map(|(key, answers)| {
+        let factors: Bindings = key.into_iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
+        // Blocks with a level or a category each are parts of one function or one matrix.
+        let place =
+            |answer: &Answer<'a>| (category(answer), answer.trial.asked_level().map(|level| level.value.to_bits()));
+        let adaptive =
+            answers[0].trial.setup.procedure.is_some() && !answers.iter().map(|answer| answer.block).all_equal();
+        if !adaptive && decides(answers.iter().map(|answer| (place(answer), answer.block))) {
+            return vec![(factors, answers)];
+        }
+        let named = |(block, own): (&str, _)| {
+            (factors.clone().into_iter().chain([("block".into(), block.into())]).collect(), own)
+        };
+        answers.into_iter().into_group_map_by(|answer| answer.block).into_iter().map(named).collect()
+    });
+    split.sorted_by(|a, b| in_order(&a.0, &b.0)).collect()
+}
+
+/// The catch trials of the conditions that are most like these factors.
+pub fn matching_catches<'a>(
+    conditions: &[Condition<'a>],
+    factors: &Bindings,
+    is_catch: impl Fn(&Answer) -> bool,
+) -> Vec<Answer<'a>> {
+    let unlike = |(own, _): &&Condition| {
+        let shared = own.iter().filter_map(|(name, value)| Some(factors.get(name)? == value)).collect_vec();
+        (shared.iter().filter(|same| !**same).count(), std::cmp::Reverse(shared.len()))
+    };
+    let nearest = conditions.iter().filter(|(_, own)| own.iter().any(&is_catch)).min_set_by_key(unlike);
+    nearest.into_iter().flat_map(|(_, own)| own).filter(|answer| is_catch(answer)).copied().collect()
 }
 
 /// Numbers by size, and names by their spelling.

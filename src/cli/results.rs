@@ -37,8 +37,11 @@ fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
 /// Prints a session's summary, and writes its report into its folder.
 pub fn report_session(folder: &Path) -> Result<()> {
     let options = Fit::parse_from(["fit", "--pilots", "."]).options;
-    let analysis = analyse(&Inputs { sessions: vec![read_session(folder)?], ..Inputs::default() }, &options)?;
-    print(format!("{}\nReport: {}", report::summary(&analysis), reports::write(&analysis, folder)?.display()))
+    let mut analysis = analyse(&Inputs { sessions: vec![read_session(folder)?], ..Inputs::default() }, &options)?;
+    let page = reports::write(&analysis, folder)?;
+    // The observer's own result should not scroll away under the models.
+    analysis.findings.retain(|finding| finding.headline && finding.model != "comparison");
+    print(format!("{}\nReport: {}", report::summary(&analysis), page.display()))
 }
 
 #[derive(Parser)]

@@ -58,6 +58,9 @@ pub struct Rig {
     /// Whether a patch in the top left corner lights up with the stimulus: on or off
     #[arg(long, value_name = "ON|OFF", value_parser = clap::builder::BoolishValueParser::new(), hide_possible_values = true)]
     photodiode: Option<bool>,
+    /// The lag in ms from a frame's time stamp to its light, for sessions to record
+    #[arg(long, value_name = "MS", allow_negative_numbers = true)]
+    lag: Option<f64>,
     /// The serial port for trigger bytes, or `none`
     #[arg(long, value_name = "DEVICE")]
     trigger_port: Option<String>,
@@ -75,6 +78,7 @@ impl Rig {
         for (given, kept) in [(self.monitor, &mut settings.monitor), (self.trigger_port, &mut settings.trigger_port)] {
             *kept = given.or(kept.take()).filter(|name| name != "none");
         }
+        settings.lag_ms = self.lag.or(settings.lag_ms);
         settings.photodiode = self.photodiode.unwrap_or(settings.photodiode);
         if show(&settings) != before {
             settings.save()?;

@@ -12,6 +12,8 @@ pub enum Input {
     Escape,
     /// The window was covered, resized or lost the keyboard.
     Hidden,
+    /// It is uncovered, and has the keyboard again.
+    Visible,
     Close,
     /// A gamepad of this name came or went.
     Plugged(String),
@@ -30,8 +32,8 @@ pub struct Press {
 }
 
 impl Press {
-    /// The seat that it belongs to, and its meaning there. With several seats, each has the gamepad of
-    /// its own number and its learnt keys; the first also has the keys that nobody has learnt.
+    /// The seat that it belongs to, and its meaning there. With several seats, `pad` must already be
+    /// the seat that claimed that gamepad. Each has its learnt keys; the first also has the keys that nobody has learnt.
     pub fn meaning(&self, settings: &Settings, seats: usize) -> Option<(usize, Button)> {
         let learnt = |seat: usize| Some((seat, *settings.seats.get(seat)?.get(&self.control)?));
         match self.pad {

@@ -35,6 +35,8 @@ pub struct Sound {
     rate: u32,
     voices: Sender<Voice>,
     latency_micros: Arc<AtomicU64>,
+    /// Checks in a row at which no buffer had been asked for.
+    unasked: Arc<AtomicU64>,
     _stream: cpal::Stream,
 }
 
@@ -65,12 +67,14 @@ impl Sound {
         let ((voices, cued), (complain, troubles)) = (mpsc::channel::<Voice>(), mpsc::channel());
         let latency_micros = Arc::new(AtomicU64::new(0));
         let (latency, late, mut playing) = (latency_micros.clone(), complain.clone(), Vec::with_capacity(16));
-        let mut next_buffer = None;
+        let (mut next_buffer, unasked) = (None, Arc::new(AtomicU64::new(0)));
+        let asked = unasked.clone();
         let fill = move |out: &mut [f32], info: &cpal::OutputCallbackInfo| {
             let (delay, frames) =
                 (info.timestamp().playback.duration_since(info.timestamp().callback), out.len() / channels);
             let heard_at = steadied(&mut next_buffer, Instant::now() + delay, frames as f64 / f64::from(rate));
             latency.store(delay.as_micros() as u64 + frames as u64 * 1_000_000 / u64::from(rate), Relaxed);
+            asked.store(0, Relaxed);
             out.fill(0.0);
             playing.extend(cued.try_iter());
             playing.retain_mut(|voice: &mut Voice| {
@@ -96,7 +100,12 @@ impl Sound {
         let stream = device.build_output_stream(config, fill, failed, None).map_err(|error| error.to_string())?;
         stream.play().map_err(|error| error.to_string())?;
         let name = device.description().map_or("default".into(), |description| description.name().into());
-        Ok(Self { name, troubles, rate, voices, latency_micros, _stream: stream })
+        Ok(Self { name, troubles, rate, voices, latency_micros, unasked, _stream: stream })
+    }
+
+    /// Call this on every frame. It is true once the device has taken no samples for so many of them.
+    pub fn has_stopped(&self, frames: u64) -> bool {
+        self.unasked.fetch_add(1, Relaxed) > frames
     }
 
     /// How long before its start a tone must be cued.

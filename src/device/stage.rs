@@ -31,6 +31,8 @@ pub struct Stage {
     in_flight: u32,
     /// How many of those are not to be reported.
     forgotten: u32,
+    /// How many frames the system queues before it makes us wait.
+    depth: u32,
     count: u32,
     clock: Clock,
     beat: Beat,
@@ -81,6 +83,7 @@ impl Stage {
             shown: VecDeque::new(),
             in_flight: 0,
             forgotten: 0,
+            depth: 1,
             count: 0,
             clock: if platform.has_presentation_times() { Clock::Presentation } else { Clock::Estimate },
             beat: Beat::new(UNSYNCHRONISED_HZ),
@@ -122,7 +125,7 @@ impl Stage {
 
     pub fn show(&mut self, scene: &Scene) {
         let acquired = self.opened.surface.get_current_texture();
-        if self.clock == Clock::Estimate {
+        if self.clock == Clock::Estimate && self.in_flight >= self.depth {
             // A buffer is released when the one after it reaches the screen.
             self.appeared(Some(Instant::now()));
         }
@@ -158,6 +161,18 @@ impl Stage {
         times
     }
 
+    /// Lets the queue drain, and counts the frames that it then takes without waiting for a refresh.
+    fn queue_depth(&mut self, scene: &Scene) -> u32 {
+        let period = Duration::from_secs_f64(self.beat.period);
+        std::thread::sleep(5 * period);
+        let drained = Instant::now();
+        let taken = (0..6).filter(|_| {
+            self.show(scene);
+            drained.elapsed() < period.mul_f64(0.7)
+        });
+        (taken.count() as u32).clamp(1, 3)
+    }
+
     /// Measures the refresh rate while showing a scene, and finds whether frames wait for it.
     pub fn measure(&mut self, scene: &Scene, frames: usize) -> Result<Refresh> {
         let fit = |times: Vec<f64>, clock| match times.len() > 2 {
@@ -182,6 +197,9 @@ impl Stage {
             refresh.hertz = UNSYNCHRONISED_HZ;
         }
         self.beat.period = refresh.hertz.recip();
+        if self.clock == Clock::Estimate {
+            self.depth = (0..3).map(|_| self.queue_depth(scene)).max().unwrap_or(1);
+        }
         let (asked, actual) = (name(&self.opened.monitor), self.opened.window.current_monitor());
         match actual.map(|monitor| name(&monitor)).filter(|actual| *actual != asked) {
             Some(actual) => Err(Error::failure(
@@ -200,7 +218,7 @@ impl Stage {
                 Input::Press(press) => presses.push(press),
                 Input::Escape | Input::Close => escaped = true,
                 Input::Plugged(name) => self.pads.push(name),
-                Input::Hidden | Input::Unplugged => {}
+                Input::Hidden | Input::Visible | Input::Unplugged => {}
             }
         }
         (!escaped).then_some(presses)

@@ -29,6 +29,8 @@ struct Listener<'a> {
     opened: Option<Sender<Result<Opened>>>,
     inputs: Sender<Input>,
     held: HashSet<KeyCode>,
+    unfocused: bool,
+    covered: bool,
 }
 
 pub(super) fn name(monitor: &MonitorHandle) -> String {
@@ -43,6 +45,10 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 }
 
 impl Listener<'_> {
+    fn visibility(&self) -> Input {
+        if self.unfocused || self.covered { Input::Hidden } else { Input::Visible }
+    }
+
     fn open(&self, event_loop: &ActiveEventLoop) -> Result<Opened> {
         let monitors: Vec<String> = event_loop.available_monitors().map(|monitor| name(&monitor)).collect();
         let monitor = match self.monitor {
@@ -108,11 +114,19 @@ impl ApplicationHandler for Listener<'_> {
                     }),
                 }
             }
-            WindowEvent::Focused(false) => {
-                self.held.clear();
-                Input::Hidden
+            WindowEvent::Focused(focused) => {
+                self.held.retain(|_| focused);
+                self.unfocused = !focused;
+                self.visibility()
             }
-            WindowEvent::Occluded(true) | WindowEvent::Resized(_) => Input::Hidden,
+            WindowEvent::Occluded(covered) => {
+                self.covered = covered;
+                self.visibility()
+            }
+            WindowEvent::Resized(_) => {
+                let _ = self.inputs.send(Input::Hidden);
+                self.visibility()
+            }
             WindowEvent::CloseRequested => Input::Close,
             _ => return,
         };
@@ -153,7 +167,14 @@ impl Desktop {
                 super::gamepad::watch(for_gamepads);
                 body(&mut Stage::new(window.recv().map_err(failed)??, received, calibration)?)
             });
-            let ran = self.0.run_app(&mut Listener { monitor, opened: Some(opened), inputs, held: HashSet::new() });
+            let ran = self.0.run_app(&mut Listener {
+                monitor,
+                opened: Some(opened),
+                inputs,
+                held: HashSet::new(),
+                unfocused: false,
+                covered: false,
+            });
             let result = frames.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             ran.map(|()| result).map_err(failed)
         })

@@ -53,7 +53,7 @@ fn graphics(renderer: &mut Renderer) -> Result<[Check; 2]> {
         ),
         check(
             "Output stage",
-            error < 2e-4,
+            error < Renderer::LARGEST_OUTPUT_ERROR,
             Verdict::Bad,
             format!("read back within {error:.0e} of the range"),
             "update the graphics driver",

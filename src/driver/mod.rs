@@ -2,10 +2,12 @@
 
 pub mod bindings;
 pub mod calibrate;
+mod controls;
 pub mod doctor;
 pub mod live;
 mod operator;
 pub mod pictures;
+mod preflight;
 pub mod preview;
 mod scribe;
 pub mod simulated;

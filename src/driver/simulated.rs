@@ -97,6 +97,7 @@ pub fn sitting(refresh_hz: f64) -> Sitting {
         display: None,
         sound: None,
         triggers: None,
+        lag_ms: None,
         proof_age_days: None,
     }
 }

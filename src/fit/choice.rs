@@ -70,7 +70,7 @@ pub fn fit(table: &Confusion) -> Choice {
     let pieces = (0..size).filter(|&i| component[i] == i).count();
     let never_right = (0..size).any(|i| counts[(i, i)] == 0.0);
     if pieces > 1 {
-        warnings.push(format!("The confusion graph is in {pieces} pieces, so biases and similarities have no unique finite estimate; G2 is the limit."));
+        warnings.push(format!("The confusion graph is in {pieces} pieces that errors do not link both ways, so biases and similarities have no unique finite estimate; G2 is the limit."));
     } else if never_right {
         warnings.push("A stimulus was never identified, so biases and similarities have no finite estimate.".into());
     }

@@ -2,7 +2,7 @@
 
 use super::bootstrap::{Generator, binomial};
 use super::optimise::{Minimum, best, newton};
-use super::statistics::{count_log, extremes, normal_cdf, normal_density};
+use super::statistics::{count_log, extremes, normal_cdf, normal_density, z_score};
 use itertools::{Itertools, iproduct};
 
 const LARGEST_LAPSE: f64 = 0.1;
@@ -86,8 +86,18 @@ impl Sigmoid {
         }
     }
 
-    fn median(self) -> f64 {
-        if matches!(self, Self::Gumbel | Self::Weibull) { std::f64::consts::LN_2.ln() } else { 0.0 }
+    /// F at the location m: one half, or 63% for a Gumbel or a Weibull.
+    pub fn at_location(self) -> f64 {
+        self.value_and_slope(0.0).0
+    }
+
+    /// The z at which F reaches a share.
+    fn quantile(self, share: f64) -> f64 {
+        match self {
+            Self::Normal => z_score(share),
+            Self::Logistic => (share / (1.0 - share)).ln(),
+            Self::Gumbel | Self::Weibull => (-(1.0 - share).ln()).ln(),
+        }
     }
 }
 
@@ -98,6 +108,8 @@ struct Problem<'a> {
     positions: Vec<f64>,
     centre: f64,
     half_range: f64,
+    /// The bounds of the intercept and of the slope.
+    limits: [[f64; 2]; 2],
 }
 
 impl<'a> Problem<'a> {
@@ -107,17 +119,13 @@ impl<'a> Problem<'a> {
         let [low, high] = extremes(points.iter().map(|point| model.position(point.level)));
         let (centre, half_range) = ((low + high) / 2.0, ((high - low) / 2.0).max(1e-12));
         let positions = points.iter().map(|point| (model.position(point.level) - centre) / half_range).collect();
-        Self { model, points, positions, centre, half_range }
+        Self { model, points, positions, centre, half_range, limits: [[-1e3, 1e3], [-Self::STEEPEST, Self::STEEPEST]] }
     }
 
     fn search(&self, start: [f64; 4], tolerance: f64) -> Minimum {
         let range = |fixed: Option<f64>, most| fixed.map_or([0.0, most], |value| [value; 2]);
-        let bounds = [
-            [-1e3, 1e3],
-            [-Self::STEEPEST, Self::STEEPEST],
-            range(self.model.lapse, LARGEST_LAPSE),
-            range(self.model.guess, 0.75),
-        ];
+        let bounds =
+            [self.limits[0], self.limits[1], range(self.model.lapse, LARGEST_LAPSE), range(self.model.guess, 0.75)];
         newton(&start, &bounds, tolerance, |parameters, curvature| {
             let (lapse, guess) = (parameters[2], parameters[3]);
             let point_loss = |(point, x): (&Point, &f64)| {
@@ -142,7 +150,7 @@ impl<'a> Problem<'a> {
         let (model, [intercept, slope, lapse, guess]) = (self.model, [0, 1, 2, 3].map(|index| found.at[index]));
         let spread = self.half_range / slope;
         let location = self.centre - intercept * spread;
-        let halfway = location + model.sigmoid.median() * spread;
+        let halfway = location + model.sigmoid.quantile(0.5) * spread;
         let saturated = |point: &Point| {
             [point.successes, point.trials - point.successes]
                 .map(|n| count_log(n, n / point.trials))
@@ -162,7 +170,7 @@ impl<'a> Problem<'a> {
             ),
             (
                 determined && values.iter().filter(|value| (0.01..0.99).contains(*value)).count() < 2,
-                "Fewer than two levels lie on the slope, so it has no finite estimate.",
+                "Fewer than two levels lie on the rise, so the slope has no finite estimate.",
             ),
             (determined && slope < 0.0, "Performance falls as the level rises."),
             (model.lapse.is_none() && lapse == 0.0, "The lapse rate is at its bound of 0."),
@@ -218,6 +226,40 @@ impl Psychometric {
     pub fn probability(&self, level: f64) -> f64 {
         let z = (self.model.position(level) - self.location) / self.spread;
         self.guess + (1.0 - self.guess - self.lapse) * self.model.sigmoid.value_and_slope(z).0
+    }
+
+    /// The 95% profile-likelihood interval of the level at which F reaches `share`. An end is NaN if the
+    /// data do not bound it within twice the range of their levels.
+    pub fn interval(&self, points: &[Point], share: f64) -> [f64; 2] {
+        const HALF_CHI_SQUARE_95: f64 = 1.920_729;
+        let (whole, z, sign) =
+            (Problem::new(self.model, points), self.model.sigmoid.quantile(share), self.spread.signum());
+        let is_plausible = |position: f64| {
+            let positions = whole.positions.iter().map(|x| x - position).collect();
+            let slopes = extremes([0.0, sign * Problem::STEEPEST]);
+            let pinned = Problem { positions, limits: [[z; 2], slopes], ..whole };
+            let starts = [whole.half_range / self.spread, sign, 4.0 * sign, 20.0 * sign];
+            starts.into_iter().any(|slope| {
+                pinned.search([z, slope, self.lapse, self.guess], 1e-6).value < HALF_CHI_SQUARE_95 - self.log_likelihood
+            })
+        };
+        let estimate = (self.location + z * self.spread - whole.centre) / whole.half_range;
+        let end = |direction: f64| {
+            let steps = (0..14).map(|step| estimate + direction * 0.02 * 1.5f64.powi(step));
+            let (mut inside, mut outside) = std::iter::once(estimate)
+                .chain(steps)
+                .collect_vec()
+                .windows(2)
+                .map(|pair| (pair[0], pair[1]))
+                .find(|&(_, next)| !is_plausible(next))?;
+            for _ in 0..12 {
+                let middle = (inside + outside) / 2.0;
+                *if is_plausible(middle) { &mut inside } else { &mut outside } = middle;
+            }
+            let position = whole.centre + inside * whole.half_range;
+            Some(if self.model.logarithmic() { position.exp() } else { position })
+        };
+        [-1.0, 1.0].map(|direction| self.threshold.is_finite().then(|| end(direction)).flatten().unwrap_or(f64::NAN))
     }
 
     /// Fits data drawn from this function at the same levels: one step of a parametric bootstrap.

@@ -7,6 +7,9 @@ use crate::stimulus::Scene;
 use wgpu::TextureFormat;
 
 impl Renderer {
+    /// A working output stage is some hundreds of times better than this.
+    pub const LARGEST_OUTPUT_ERROR: f64 = 2e-4;
+
     /// The surface format that carries codes of so many bits untouched.
     pub fn format(bits: u32) -> TextureFormat {
         if bits == 10 { TextureFormat::Rgb10a2Unorm } else { TextureFormat::Bgra8Unorm }

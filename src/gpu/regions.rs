@@ -1,6 +1,6 @@
 //! Cuts a scene into regions, so that each pixel pays only for the layers and edges near it.
 
-use crate::stimulus::{Aperture, Bounds, Carrier, Layer, MOST_GRIDS, MOST_LAYERS, Scene, clusters};
+use crate::stimulus::{Aperture, Bounds, Carrier, Grid, Layer, MOST_GRIDS, MOST_LAYERS, Scene, clusters};
 use bytemuck::{Pod, Zeroable};
 use itertools::Itertools;
 
@@ -175,7 +175,8 @@ pub fn regions(scene: &Scene, screen: [u32; 2]) -> Vec<Region<'_>> {
             _ => regions.extend(region(layers, bounds)),
         }
     }
-    regions.extend(scene.plates.iter().map(|plate| Region::whole(vec![plate], plate.bounds(screen), None)));
+    let plates = scene.plates.iter().filter(|plate| !plate.grid().is_some_and(Grid::is_empty));
+    regions.extend(plates.map(|plate| Region::whole(vec![plate], plate.bounds(screen), None)));
     regions.retain(|region| region.bounds.area() > 0);
     regions
 }

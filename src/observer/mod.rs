@@ -28,8 +28,8 @@ pub struct ModelObserver {
     seed: u64,
     ordinal: usize,
     perception: OnceCell<Perception>,
-    /// The factor that holds the level in blocks of constant stimuli, and the middle of its values.
-    constant_levels: Vec<(String, f64)>,
+    /// The factor that holds the level in blocks of constant stimuli, and its lowest and highest value.
+    constant_levels: Vec<(String, [f64; 2])>,
 }
 
 fn middle([low, high]: [f64; 2]) -> f64 {
@@ -42,7 +42,7 @@ impl ModelObserver {
             let name = block.level.clone()?;
             let rows = block.conditions.iter().map(|condition| &condition.setup.factors).chain(&block.random);
             let span = extremes(rows.filter_map(|row| Some(row.get(&name)?.quantity()?.value)));
-            Some((name, middle(span)))
+            Some((name, span))
         });
         Self { constant_levels: levels.collect(), plan, settings, seed, ordinal, perception: OnceCell::new() }
     }
@@ -90,15 +90,15 @@ impl ModelObserver {
         stages.clone().filter(|other| other.stage <= slot.stage).count() as f64 / stages.count() as f64
     }
 
-    fn constant_level(&self, trial: &Trial) -> Option<[f64; 2]> {
-        let level = |(name, middle): &(String, f64)| Some([trial.setup.factors.get(name)?.quantity()?.value, *middle]);
+    fn constant_level(&self, trial: &Trial) -> Option<(f64, [f64; 2])> {
+        let level = |(name, span): &(String, [f64; 2])| Some((trial.setup.factors.get(name)?.quantity()?.value, *span));
         self.constant_levels.iter().find_map(level)
     }
 
     /// The trial's level over the threshold.
     fn strength(&self, trial: &Trial) -> Option<f64> {
         let level =
-            trial.script.level.map(|level| level.start).or(self.constant_level(trial).map(|[level, _]| level))?;
+            trial.script.level.map(|level| level.start).or(self.constant_level(trial).map(|(level, _)| level))?;
         Some((level / self.threshold(trial)).abs().min(1e6))
     }
 
@@ -113,7 +113,7 @@ impl ModelObserver {
             .script
             .level
             .map(|level| middle(level.bounds))
-            .or(self.constant_level(trial).map(|[_, middle]| middle));
+            .or(self.constant_level(trial).map(|(_, span)| middle(span)));
         let frequency = layers.iter().find_map(|layer| match layer.carrier {
             Carrier::Grating { frequency, .. } => Some(frequency * pixels),
             _ => None,
@@ -160,7 +160,13 @@ impl ModelObserver {
         match slot.answer {
             Some(answer) if draws.random::<f64>() < right => answer,
             Some(answer) => (answer + draws.random_range(1..choices.len())) % choices.len(),
-            None => draws.random_range(0..choices.len()),
+            None => match self.constant_level(trial).filter(|_| choices.len() == 2) {
+                Some((level, span @ [low, high])) => {
+                    let equal = self.settings.threshold.unwrap_or(middle(span));
+                    usize::from(level + (high - low) / 6.0 * normal(draws) > equal)
+                }
+                None => draws.random_range(0..choices.len()),
+            },
         }
     }
 

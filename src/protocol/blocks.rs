@@ -227,11 +227,29 @@ fn complete(block: &mut BlockPlan, plan: &Plan, earlier: &[BlockPlan], room: usi
         .unique()
         .filter(|name| levels(name) > 0 && !plan.names_something(name))
         .collect_vec();
-    block.level = match &block.spec.level {
-        Some(name) if numeric.contains(&name) => Some(name.clone()),
-        Some(name) => return Err(Fault::unknown("numeric factor", name, numeric).under(&[&"level"])),
-        None => numeric.into_iter().rev().max_by_key(|name| levels(name)).filter(|name| levels(name) > 2).cloned(),
+    // A factor that settles the right answer, as a place settles the side, is the level only for want of another.
+    let answers = spec.questions.values().filter_map(|question| question.answer.as_ref()?.reference()).collect_vec();
+    let settles = |name: &String| {
+        answers.iter().any(|answer| {
+            let pairs =
+                rows().filter_map(|row| Some((row.get(name)?.text(), row.get(*answer)?.text()))).unique().collect_vec();
+            pairs.iter().map(|pair| pair.0).all_unique() && !pairs.iter().map(|pair| pair.1).all_equal()
+        })
     };
+    let level = match &block.spec.level {
+        Some(name) if numeric.contains(&name) => Some(name),
+        Some(name) => return Err(Fault::unknown("numeric factor", name, numeric).under(&[&"level"])),
+        None => {
+            numeric.into_iter().filter(|name| levels(name) > 2).rev().max_by_key(|name| (!settles(name), levels(name)))
+        }
+    };
+    if let Some(name) =
+        level.filter(|name| !rows().filter_map(|row| Some(row.get(*name)?.quantity()?.unit)).all_equal())
+    {
+        return Err(Fault::new(format!("the levels of `{name}` are in different units"), "write them all in one")
+            .under(&[&"conditions"]));
+    }
+    block.level = level.cloned();
     Ok(())
 }
 

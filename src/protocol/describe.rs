@@ -1,13 +1,17 @@
 //! The plan in words, as `check` prints it.
 
 use super::{BLANK, BlockPlan, Plan, Showing, Trial};
+use crate::fit::statistics::extremes;
 use crate::stimulus::{Aperture, Carrier, Layer};
-use crate::trial::Motion;
+use crate::trial::{Moment, Motion};
 use crate::units::{counted, rounded};
 use itertools::Itertools;
 
 /// A guess at how long an answer takes.
 const ANSWER_SECONDS: f64 = 1.2;
+
+/// Sizes, luminances and durations are gathered from at most this many different trials.
+const MOST_DESCRIBED: usize = 500;
 
 impl Plan {
     fn typical_trial(&self, block: &BlockPlan) -> Option<Trial> {
@@ -46,7 +50,7 @@ impl Plan {
             ),
             format!("  Background: {} cd/m2", rounded(self.background)),
         ];
-        let (mut trials, mut minutes, mut timings) = ([0, 0], 0.0, Vec::new());
+        let (mut trials, mut minutes) = ([0, 0], 0.0);
         for block in &self.blocks {
             let Some(trial) = self.typical_trial(block) else { continue };
             let count =
@@ -65,7 +69,6 @@ impl Plan {
                 counted(count, "trial"),
                 counted(block.conditions.len(), "condition")
             ));
-            timings.push(self.timing(&trial));
         }
         if !self.blocks.is_empty() {
             lines.push(format!(
@@ -75,38 +78,73 @@ impl Plan {
                 counted(minutes.ceil() as usize, "minute")
             ));
         }
-        lines.extend(timings.into_iter().unique());
-        for name in spec.stimuli.keys().filter(|name| *name != BLANK) {
-            let Ok(layers) =
-                self.layers(name, &self.example(name).0, &Showing { frame: Showing::STRONGEST, ..Showing::default() })
-            else {
-                continue;
-            };
-            let size = [0, 1].map(|axis| {
-                let edges = layers.iter().flat_map(|layer| {
-                    [-1.0, 1.0].map(|side| {
-                        (layer.centre[axis] + side * layer.half_extent(Layer::FITTED_SIGMAS)[axis]).clamp(-1e5, 1e5)
-                    })
-                });
-                let [low, high] = crate::fit::statistics::extremes(edges.chain(layers.is_empty().then_some(0.0)));
-                rounded((high - low).min(rig.screen[axis].into()))
-            });
-            let [low, high] = self.admit(&layers, true).unwrap_or(rig.reach).map(rounded);
-            lines.push(format!("  Stimulus {name}: {} x {} px, {low} to {high} cd/m2", size[0], size[1]));
-            lines.extend(layers.iter().filter_map(too_fine).unique().map(|caution| format!("    Caution: {caution}")));
+        let sample = self.every_trial().take(MOST_DESCRIBED).collect_vec();
+        lines.extend(sample.iter().map(|trial| self.timing(trial)).unique().take(12));
+        for (index, name) in spec.stimuli.keys().enumerate().filter(|(_, name)| *name != BLANK) {
+            lines.extend(self.stimulus(name, &self.forms(index, name, &sample)));
         }
         lines.join("\n")
+    }
+
+    /// The different sets of layers that a stimulus has in these trials or, if none shows it, by itself.
+    fn forms(&self, index: usize, name: &str, trials: &[Trial]) -> Vec<Vec<Layer>> {
+        let mut forms = Vec::new();
+        for (trial, (phase, shown)) in
+            trials.iter().flat_map(|trial| std::iter::repeat(trial).zip(trial.shown.iter().enumerate()))
+        {
+            let moment = Moment { frame_in_phase: Showing::STRONGEST, ..trial.script.opening(phase) };
+            for place in shown.iter().positions(|[stimulus, _]| *stimulus == index) {
+                let layers = self.shown_layers(trial, &moment, place, 0).ok();
+                forms.extend(layers.filter(|layers| !forms.contains(layers)));
+            }
+        }
+        if forms.is_empty() {
+            forms.extend(self.layers(
+                name,
+                &self.example(name).0,
+                &Showing { frame: Showing::STRONGEST, ..Showing::default() },
+            ));
+        }
+        forms
+    }
+
+    /// Its largest size and its whole range of luminance.
+    fn stimulus(&self, name: &str, forms: &[Vec<Layer>]) -> Vec<String> {
+        let extent = |layers: &[Layer], axis: usize| {
+            let edges = layers.iter().flat_map(|layer| {
+                [-1.0, 1.0].map(|side| {
+                    (layer.centre[axis] + side * layer.half_extent(Layer::FITTED_SIGMAS)[axis]).clamp(-1e5, 1e5)
+                })
+            });
+            let [low, high] = extremes(edges);
+            (high - low).min(self.rig.screen[axis].into())
+        };
+        let [width, height] =
+            [0, 1].map(|axis| rounded(forms.iter().map(|layers| extent(layers, axis)).fold(0.0, f64::max)));
+        let [low, high] =
+            extremes(forms.iter().flat_map(|layers| self.admit(layers, true).unwrap_or(self.rig.reach))).map(rounded);
+        let cautions = forms
+            .iter()
+            .flatten()
+            .filter_map(too_fine)
+            .unique()
+            .take(4)
+            .map(|caution| format!("    Caution: {caution}"));
+        let summary =
+            (!forms.is_empty()).then(|| format!("  Stimulus {name}: {width} x {height} px, {low} to {high} cd/m2"));
+        summary.into_iter().chain(cautions).collect()
     }
 
     fn timing(&self, trial: &Trial) -> String {
         let phase = |(index, phase): (usize, &crate::trial::Phase)| {
             let asks = trial.script.slots.iter().any(|slot| slot.phase == index);
-            let what = if asks {
-                "ask"
-            } else if trial.shown[index].is_empty() {
-                "wait"
-            } else {
-                "show"
+            let what = match (phase.motion, trial.shown[index].is_empty(), asks) {
+                (Some(Motion::Ramp { .. }), ..) => "ramp",
+                (Some(Motion::Adjust { .. }), ..) => "adjust",
+                (_, false, true) => "show and ask",
+                (_, true, true) => "ask",
+                (_, false, false) => "show",
+                (_, true, false) => "wait",
             };
             phase.frames.map_or(what.to_owned(), |frames| {
                 format!(

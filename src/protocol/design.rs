@@ -124,8 +124,13 @@ impl Plan {
                 measures.insert("periodicity".into(), mean(&ranks));
             }
         }
-        let seen = ["background", "luminance_scale", "field", "fixation", "values", "stimuli", "trials"]
-            .map(|key| (key.to_owned(), json[key].clone()));
+        let rows =
+            json["blocks"].as_array().into_iter().flatten().map(|block| {
+                serde_json::json!(["name", "trial", "conditions", "random", "pairs"].map(|key| &block[key]))
+            });
+        let whole = ["background", "luminance_scale", "field", "fixation", "values", "groups", "stimuli", "trials"];
+        let seen =
+            whole.map(|key| (key.to_owned(), json[key].clone())).into_iter().chain([("blocks".into(), rows.collect())]);
         Design {
             title: self.protocol.title().into(),
             background: self.background,

@@ -71,6 +71,7 @@ pub struct Plan {
     pub rig: Rig,
     /// The values that hold throughout, with those of the observer's group.
     pub values: Bindings,
+    pub group: Bindings,
     pub background: f64,
     /// The field's radius.
     pub field: Option<f64>,
@@ -108,7 +109,8 @@ impl Plan {
         let mut plan = Self {
             protocol: protocol.clone(),
             rig,
-            values: literals.chain(group).collect(),
+            values: literals.chain(group.clone()).collect(),
+            group,
             background: (rig.reach[0] + rig.reach[1]) / 2.0,
             field: None,
             fixation: None,

@@ -6,7 +6,7 @@ use super::{BLANK, Bindings, Plan, Showing};
 use crate::diagnostic::Fault;
 use crate::stimulus::Layer;
 use crate::trial::{Kind, Level, Moment, Motion, Phase, Script, Slot};
-use crate::units::rounded;
+use crate::units::{Quantity, rounded};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +110,16 @@ impl Plan {
         Ok(trial)
     }
 
+    /// A factor's value as it is shown, if it is a phase's duration and so comes in whole frames.
+    pub fn as_shown(&self, trial: &Trial, factor: &str) -> Option<f64> {
+        let mut phases = self.protocol.spec.trials[&trial.setup.template].iter();
+        let phase = phases
+            .position(|phase| phase.duration.as_ref().is_some_and(|duration| duration.0.reference() == Some(factor)))?;
+        let unit = Quantity { value: 1.0, ..trial.setup.factors.get(factor)?.quantity()? };
+        let seconds = f64::from(trial.script.phases[phase].frames?) / self.rig.scale.refresh_hz;
+        rounded(seconds / self.rig.scale.seconds(unit)).parse().ok()
+    }
+
     /// Whether what is shown can differ between trials, as a fixation mark or a mask cannot.
     fn can_vary(&self, show: &Show) -> bool {
         let placed = show
@@ -179,8 +189,10 @@ impl Plan {
             .play
             .as_ref()
             .map(|name| lookup("sound", name, &|name| spec.sounds.get_index_of(name), &mut spec.sounds.keys()));
+        let varied =
+            trial.setup.procedure.as_ref().and_then(|name| self.procedures.get(name)).map(|plan| plan.vary.as_str());
         let phase = Phase {
-            frames: self.frames(written, scope).map_err(|fault| fault.under(&[&"for"]))?,
+            frames: self.frames(written, scope, varied).map_err(|fault| fault.under(&[&"for"]))?,
             sound: sound.transpose().map_err(|fault| fault.under(&[&"play"]))?,
             when_correct: written.when.map(|when| when == When::Correct),
             motion: self.motion(written, trial, scope)?,
@@ -223,7 +235,12 @@ impl Plan {
             .map_or(Ok(()), |(_, key, cause, remedy)| Err(Fault::new(cause, remedy).under(&[key])))
     }
 
-    fn frames<'a>(&self, written: &'a PhaseSpec, scope: &Scope<'a>) -> Result<Option<u32>, Fault> {
+    fn frames<'a>(
+        &self,
+        written: &'a PhaseSpec,
+        scope: &Scope<'a>,
+        varied: Option<&str>,
+    ) -> Result<Option<u32>, Fault> {
         let Some(duration) = &written.duration else { return Ok(None) };
         let (asked, hertz) = (scope.quantity(duration)?, self.rig.scale.refresh_hz);
         let exact = self.rig.scale.seconds(asked) * hertz;
@@ -235,7 +252,7 @@ impl Plan {
         }
         // A procedure's levels fall between frames; the delivered duration is what is recorded.
         let off = !written.show.is_empty()
-            && duration.0.reference().is_none()
+            && (varied.is_none() || duration.0.reference() != varied)
             && (exact.round() - exact).abs() > 0.25 * exact;
         if off || (exact > 0.0 && exact.round() == 0.0 && !(written.show.is_empty() && written.ask.is_empty())) {
             let cause =

@@ -5,6 +5,7 @@ use crate::diagnostic::{Error, Result};
 use crate::procedure::{Outcome, Registry};
 use crate::protocol::{Bindings, Design, Plan, Protocol, Rig, Setup, Source, spec::Simulation};
 use crate::trial::Span;
+use crate::units::Quantity;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -32,6 +33,9 @@ pub struct Header {
     pub observers: Vec<String>,
     /// The observer's place among those of this experiment, from 0, which decides counterbalancing.
     pub ordinal: usize,
+    /// The values of that observer's entry in the protocol's `groups`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub group: Bindings,
     pub seed: u64,
     pub pilot: bool,
     /// The planted parameters, if the observer was a model.
@@ -70,6 +74,8 @@ pub struct Sitting {
     pub display: Option<Identity>,
     pub sound: Option<String>,
     pub triggers: Option<String>,
+    /// The rig's measured lag. No recorded time is corrected for it.
+    pub lag_ms: Option<f64>,
     /// Days since the calibration was last proved with a photometer.
     pub proof_age_days: Option<f64>,
 }
@@ -130,6 +136,9 @@ pub struct TrialRecord {
     /// The factor that holds its level.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub axis: Option<String>,
+    /// The level as it was shown, where that is not the factor's value: a duration in whole frames.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown_level: Option<f64>,
     pub stimuli: Vec<String>,
     pub contrast: Option<f64>,
     pub responses: Vec<Response>,
@@ -186,8 +195,12 @@ impl Response {
 }
 
 impl TrialRecord {
-    pub fn level(&self) -> Option<crate::units::Quantity> {
+    pub fn asked_level(&self) -> Option<Quantity> {
         self.setup.factors.get(self.axis.as_ref()?)?.quantity()
+    }
+
+    pub fn level(&self) -> Option<Quantity> {
+        self.asked_level().map(|asked| Quantity { value: self.shown_level.unwrap_or(asked.value), ..asked })
     }
 }
 
@@ -206,6 +219,7 @@ impl Header {
             name: String::new(),
             observers: vec![String::new()],
             ordinal: 0,
+            group: plan.group.clone(),
             seed,
             pilot: false,
             simulated: None,
@@ -216,7 +230,7 @@ impl Header {
             protocol_name: plan.protocol.name.clone(),
             protocol: plan.protocol.source.text.clone(),
             files: files.collect(),
-            factors: own.chain(drawn).unique().cloned().collect(),
+            factors: own.chain(drawn).chain(plan.group.keys()).unique().cloned().collect(),
             design: plan.design(),
             calibration: calibration.clone(),
         }

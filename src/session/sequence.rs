@@ -268,6 +268,7 @@ impl Sequencer {
             setup.factors.insert(plan.vary.clone(), plan.value(level.clamp(plan.bounds[0], plan.bounds[1])));
         }
         let trial = self.plan.build(setup, self.number).map_err(|fault| fault.cause)?;
+        let axis = procedure.map(|plan| plan.vary.clone()).or_else(|| block.level.clone());
         let record = TrialRecord {
             number: self.number,
             block: block.spec.name.clone(),
@@ -275,7 +276,8 @@ impl Sequencer {
             practice: block.spec.practice || self.all_practice,
             setup: trial.setup.clone(),
             condition: distinguishing(&run.varying, &condition.setup.factors),
-            axis: procedure.map(|plan| plan.vary.clone()).or_else(|| block.level.clone()),
+            shown_level: axis.as_ref().and_then(|factor| self.plan.as_shown(&trial, factor)),
+            axis,
             stimuli: trial.targets.iter().map(|(name, _)| name.clone()).collect(),
             contrast: trial.contrast.map(|(contrast, _)| contrast),
             responses: Vec::new(),
@@ -316,7 +318,8 @@ impl Sequencer {
             run.right_and_scored[1] += 1;
         }
         let procedure = procedure.as_mut()?;
-        procedure.record(record.level()?.value, record.outcome?);
+        // Told a rounded level, a staircase with steps finer than a frame would never move.
+        procedure.record(record.asked_level()?.value, record.outcome?);
         let threshold = procedure.threshold().filter(|threshold| threshold.is_finite())?;
         self.thresholds.insert([run.block, turn.condition], threshold);
         Some(threshold)

@@ -30,6 +30,11 @@ impl Grid {
         Self { size: size.map(|side| side.clamp(1, Self::LARGEST)), hidden_rows: 0, content }
     }
 
+    /// Whether it is a text with nothing to read, which must not even show as its paper.
+    pub fn is_empty(&self) -> bool {
+        matches!(&self.content, Content::Text(text) if text.is_empty())
+    }
+
     /// The elements, row by row from the top, and how many were beyond the display's reach.
     pub fn values(&self) -> (Vec<f32>, u64) {
         let (width, hidden) = (self.size[0] as usize, self.hidden_rows as usize);

@@ -87,6 +87,10 @@ impl Text {
         Grid::new(size.map(|side| (side * height).ceil() as u32), Content::Text(Self { lines, height, ink, paper }))
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.lines.is_empty()
+    }
+
     pub(super) fn luminances(&self, size: [usize; 2]) -> Vec<f32> {
         let mut coverage = vec![0.0; size[0] * size[1]];
         for (index, line) in self.lines.iter().enumerate() {

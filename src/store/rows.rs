@@ -20,7 +20,7 @@ const FIXED: [(&str, &str); 30] = [
     ("simulated", "Whether the observer was a model"),
     ("stimulus", "The judged stimulus; several are joined by +"),
     ("contrast", "The stimulus's contrast; on a ramp, that on the screen at the press"),
-    ("level", "The level of the varied factor, in that factor's unit; on a ramp, at the press"),
+    ("level", "The varied factor's level as shown, in that factor's unit; on a ramp, at the press"),
     ("stage", "Which of the trial's asking phases, from 1"),
     ("question", "The question's name"),
     ("response", "The chosen answer; empty if it was missed"),
@@ -112,7 +112,10 @@ impl Columns {
                 text(trial.cause.as_deref()),
                 text(Some(&header.seed.to_string())),
             ];
-            let factors = self.factors.iter().map(|name| text(trial.setup.factors.get(name).map(|value| value.text())));
+            let factors = self
+                .factors
+                .iter()
+                .map(|name| text(trial.setup.factors.get(name).or(header.group.get(name)).map(|value| value.text())));
             fixed.into_iter().chain(factors).collect()
         };
         match trial.responses.is_empty() {

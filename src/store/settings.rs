@@ -13,6 +13,8 @@ pub struct Settings {
     pub calibration: Option<PathBuf>,
     pub monitor: Option<String>,
     pub photodiode: bool,
+    /// From a frame's time stamp to its light, as measured with a photodiode.
+    pub lag_ms: Option<f64>,
     pub trigger_port: Option<String>,
     /// By seat: the meaning of each learnt key or gamepad control.
     pub seats: Vec<BTreeMap<String, Button>>,

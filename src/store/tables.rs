@@ -8,6 +8,7 @@ use crate::fit::{Confusion, Matrix, Proximities, Space};
 use crate::table::Table;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use std::collections::HashMap;
 use std::path::Path;
 
 const MOST_STIMULI: usize = 300;
@@ -59,8 +60,17 @@ fn labelled(
         return Err(table
             .refuse(format!("the table has over {MOST_STIMULI} rows or columns"), "give one row for each stimulus"));
     }
-    let rows: Vec<String> = table.rows.iter().map(|row| table.label(row, 0).map(str::to_owned)).try_collect()?;
-    let columns = table.header[1..].to_vec();
+    let names = table.column("stimulus").unwrap_or(0);
+    let others = (0..table.header.len()).filter(|&column| column != names).collect_vec();
+    // A spreadsheet may write the name 1 as 1.0.
+    let plain = |name: &str| {
+        name.split_once('.')
+            .filter(|(whole, zeros)| whole.parse::<u32>().is_ok() && *zeros == "0")
+            .map_or(name, |parts| parts.0)
+            .to_owned()
+    };
+    let rows: Vec<String> = table.rows.iter().map(|row| table.label(row, names).map(plain)).try_collect()?;
+    let columns = others.iter().map(|&column| plain(&table.header[column])).collect_vec();
     if let Some(name) = rows
         .iter()
         .duplicates()
@@ -73,9 +83,34 @@ fn labelled(
         );
     }
     let cells: Vec<f64> =
-        table.rows.iter().cartesian_product(1..=columns.len()).map(|(row, column)| cell(row, column)).try_collect()?;
+        table.rows.iter().cartesian_product(others).map(|(row, column)| cell(row, column)).try_collect()?;
     let matrix = Matrix::from_row_slice(rows.len(), columns.len(), &cells);
     Ok((rows, columns, matrix))
+}
+
+/// Refuses a name that is rarely used and differs from a common one only in case or punctuation.
+fn refuse_slips(table: &Table, columns: &[usize]) -> Result<()> {
+    let uses = || {
+        table.rows.iter().flat_map(|row| columns.iter().filter_map(move |&column| Some((row, row.cells.get(column)?))))
+    };
+    let counts = uses().counts_by(|(_, name)| name);
+    let outline = |name: &str| name.trim_matches(|c: char| ".,;:'".contains(c)).to_lowercase();
+    let commonest: HashMap<String, &String> = counts
+        .iter()
+        .sorted_by_key(|(name, count)| (**count, **name))
+        .map(|(name, _)| (outline(name), *name))
+        .collect();
+    match uses()
+        .map(|(row, name)| (row, name, commonest[&outline(name)]))
+        .find(|(_, name, usual)| 2 * counts[name] < counts[usual])
+    {
+        Some((row, name, usual)) => Err(table.refuse_row(
+            row,
+            format!("`{name}` looks like a slip for `{usual}`"),
+            "spell them alike, or make them differ more",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn confusion(table: &Table) -> Result<Confusion> {
@@ -125,6 +160,7 @@ fn proximities(table: &Table) -> Result<Proximities> {
     let similar = table.column("dissimilarity").is_none();
     let names = ["observer", "a", "b", if similar { "similarity" } else { "dissimilarity" }];
     let [observer, a, b, value] = required(table, names, "observer,a,b and then similarity or dissimilarity")?;
+    refuse_slips(table, &[observer]).and(refuse_slips(table, &[a, b]))?;
     let mut judgements = Vec::new();
     for row in &table.rows {
         let names = [table.label(row, observer)?, table.label(row, a)?, table.label(row, b)?];
@@ -143,6 +179,7 @@ fn proximities(table: &Table) -> Result<Proximities> {
 
 fn psychometric(table: &Table) -> Result<IndexMap<String, Vec<Point>>> {
     let [level, successes, trials] = required(table, ["level", "k", "n"], "series,level,k,n")?;
+    refuse_slips(table, table.column("series").as_slice())?;
     let mut series: IndexMap<String, Vec<Point>> = IndexMap::new();
     for row in &table.rows {
         let point = Point {

@@ -37,7 +37,8 @@ pub struct Player {
     next: Option<Option<usize>>,
     finished: bool,
     level: Option<[f64; 2]>,
-    selected: [Option<u8>; MOST_SEATS],
+    /// Each seat's unentered choice, and the slot that it is for.
+    selected: [Option<(usize, u8)>; MOST_SEATS],
     on_screen: Option<usize>,
     /// By seat, then by slot.
     pub answers: Vec<Vec<Option<Answer>>>,
@@ -152,7 +153,11 @@ impl Player {
         }
         self.remaining = self.remaining.map(|frames| frames.saturating_sub(1));
         let phase = self.phase?;
-        let prompt = self.open_slot(script, phase).map(|slot| Prompt { slot, selected: self.selected });
+        // While the next phase waits for its sound, a stimulus must not outstay its time.
+        if script.phases[phase].frames.is_some_and(|limit| self.frame_in_phase >= limit) {
+            return None;
+        }
+        let prompt = self.open_slot(script, phase).map(|slot| Prompt { slot, selected: self.selected_for(slot) });
         let span = Span { phase, frames: 0, level: self.level, prompt };
         if self.spans.last().is_none_or(|last| Span { frames: 0, ..*last } != span) {
             self.spans.push(span);
@@ -163,6 +168,10 @@ impl Player {
         self.frame_in_phase += 1;
         self.since_onset += i64::from(phase >= script.watched[0]);
         Some(moment)
+    }
+
+    fn selected_for(&self, slot: usize) -> [Option<u8>; MOST_SEATS] {
+        self.selected.map(|selected| selected.filter(|(own, _)| *own == slot).map(|(_, choice)| choice))
     }
 
     pub fn is_finished(&self) -> bool {
@@ -198,6 +207,9 @@ impl Player {
             answers[index].is_none() && (script.slots[index].opens..=script.slots[index].phase).contains(&moment.phase)
         };
         let Some(index) = (0..script.slots.len()).find(listening) else { return false };
+        if moment.phase < script.watched[0] && script.slots[index].phase >= script.watched[0] {
+            return false;
+        }
         // At a shared screen, nobody may answer a question before it is put.
         if moment.prompt.is_some_and(|prompt| prompt.slot < index)
             && self.answers.iter().any(|seat| seat[index - 1].is_none())
@@ -213,8 +225,8 @@ impl Player {
                 *level = moved.clamp(range.bounds[0], range.bounds[1]);
             }
         }
-        match script.slots[index].question.effect(button, self.selected[seat].map(usize::from)) {
-            Some(Effect::Select(choice)) => self.selected[seat] = choice.map(|choice| choice as u8),
+        match script.slots[index].question.effect(button, self.selected_for(index)[seat].map(usize::from)) {
+            Some(Effect::Select(choice)) => self.selected[seat] = choice.map(|choice| (index, choice as u8)),
             Some(Effect::Answer(choice)) => {
                 self.selected[seat] = None;
                 self.answers[seat][index] = Some(Answer { choice, time, level: moment.level, key: key.into() });

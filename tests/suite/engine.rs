@@ -284,3 +284,41 @@ fn the_refresh_rate_is_found_in_spite_of_jitter_and_drops() {
     assert_near(refresh.hertz, 143.9, 0.05);
     assert_eq!(refresh.missed, 3);
 }
+
+fn with_trial(phases: &str) -> Display {
+    let text = format!(
+        r#"{{"format": 1, "background": "50 cd/m2", "stimuli": {{"d": {{"layers": [{{"type": "disc", "radius": "1 deg"}}]}}}},
+        "sounds": {{"pip": {{"frequency": "900 Hz", "duration": "50 ms"}}}},
+        "questions": {{"five": {{"type": "choice", "choices": [1, 2, 3, 4, 5]}}, "two": {{"type": "choice", "choices": [1, 2]}}}},
+        "trials": {{"t": [{phases}]}}, "blocks": [{{"name": "b"}}]}}"#
+    );
+    Display::new(&text, 1)
+}
+
+#[test]
+fn a_selection_dies_with_its_question() {
+    let mut display = with_trial(r#"{"ask": "five", "for": "500 ms"}, {"ask": "two"}"#);
+    display.reach(0);
+    display.press(&[Left]);
+    display.reach(1);
+    display.press(&[Enter, Character('2')]);
+    assert_eq!(responses(&display.finish_trial()), ["missed", "2"]);
+}
+
+#[test]
+fn a_stimulus_that_times_out_does_not_wait_for_the_next_tone() {
+    let mut display = with_trial(r#"{"show": "d", "ask": "two", "for": "200 ms"}, {"play": "pip", "for": "100 ms"}"#);
+    display.reach(1);
+    assert_near(display.tones[0].1, display.time, 1e-9);
+    assert_near(display.finish_trial().duration_ms.unwrap(), 200.0, 0.01);
+}
+
+#[test]
+fn no_answer_counts_before_the_stimulus() {
+    let mut display = with_trial(r#"{"for": "1 s", "listen": true}, {"show": "d", "ask": "two"}"#);
+    display.reach(0);
+    display.press(&[Character('1')]);
+    display.reach(1);
+    display.press(&[Character('2')]);
+    assert_eq!(responses(&display.finish_trial()), ["2"]);
+}

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod calibration;
+mod designs;
 mod docs;
 mod engine;
 mod exports;

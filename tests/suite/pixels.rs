@@ -303,3 +303,10 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
         }
     }
 }
+
+#[test]
+fn an_empty_text_leaves_no_mark_on_a_patch() {
+    let page = fechner::session::Lettering::new([1920, 1080], 50.0, [0.0, 200.0]).page("", "A hint");
+    let scene = Scene { layers: vec![fechner::stimulus::Layer::patch(200.0, [0.0; 2], [400.0; 2])], ..page };
+    assert!(middle(&luminances(&scene), [400, 400]).iter().all(|&luminance| luminance > 199.999));
+}

@@ -43,6 +43,8 @@ fn every_way_of_saving_a_table_gives_the_same_fit() {
 fn doubtful_tables_are_refused_with_their_line_and_cause() {
     let lab = Lab::new();
     let cases = [
+        ("series,level,k,n\nx,1,5,10\nX,2,6,10\nx,3,7,10\nx,4,8,10\n", ["t.csv:3", "a slip for `x`"]),
+        ("series,level,k,n\nname,deg,trials,trials\nx,1,5,10\nx,2,6,10\n", ["t.csv:2", "not a number"]),
         ("stimulus,a,b\na,0.7,0.3\nb,0.2,0.8\n", ["t.csv:2", "not proportions"]),
         ("stimulus;a;b\na;1,200;3\nb;2;8\n", ["t.csv:2", "decimals or thousands"]),
         ("stimulus,a,b\na,7,3\nb,2\n", ["t.csv:3", "missing"]),

@@ -58,7 +58,8 @@ pub struct Block {
     /// Blocks so marked swap places across observers, in a balanced Latin square.
     #[serde(default)]
     pub counterbalanced: bool,
-    /// The factor on a psychometric function's axis. By default it is the numeric factor with the most values, if over two.
+    /// The factor on a psychometric function's axis. By default it is the numeric factor with the most values, if over two;
+    /// one that settles the right answer comes last.
     pub level: Option<String>,
 }
 
