@@ -24,10 +24,10 @@ struct Region {
 }
 
 @group(0) @binding(0) var<uniform> region: Region;
-@group(1) @binding(0) var grid_0: texture_2d<f32>;
-@group(1) @binding(1) var grid_1: texture_2d<f32>;
-@group(1) @binding(2) var grid_2: texture_2d<f32>;
-@group(1) @binding(3) var grid_3: texture_2d<f32>;
+@group(1) @binding(0) var grid_0: texture_storage_2d<r32float, read>;
+@group(1) @binding(1) var grid_1: texture_storage_2d<r32float, read>;
+@group(1) @binding(2) var grid_2: texture_storage_2d<r32float, read>;
+@group(1) @binding(3) var grid_3: texture_storage_2d<r32float, read>;
 
 override KIND_0: u32; override KIND_1: u32; override KIND_2: u32; override KIND_3: u32;
 override KIND_4: u32; override KIND_5: u32; override KIND_6: u32; override KIND_7: u32;
@@ -51,10 +51,10 @@ fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 }
 
 fn element(slot: u32, at: vec2i) -> f32 {
-    if slot == 0u { return textureLoad(grid_0, at, 0).x; }
-    if slot == 1u { return textureLoad(grid_1, at, 0).x; }
-    if slot == 2u { return textureLoad(grid_2, at, 0).x; }
-    return textureLoad(grid_3, at, 0).x;
+    if slot == 0u { return textureLoad(grid_0, at).x; }
+    if slot == 1u { return textureLoad(grid_1, at).x; }
+    if slot == 2u { return textureLoad(grid_2, at).x; }
+    return textureLoad(grid_3, at).x;
 }
 
 fn add_layer(under: f32, kind: u32, index: u32, point: vec2f) -> f32 {

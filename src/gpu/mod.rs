@@ -75,7 +75,7 @@ impl Gpu {
     }
 
     fn table(&self, size: [u32; 2], format: wgpu::TextureFormat, values: &[f32]) -> wgpu::TextureView {
-        let texture = self.texture(size, format, wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST);
+        let texture = self.texture(size, format, wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_DST);
         let bytes: &[u8] = bytemuck::cast_slice(values);
         let layout =
             wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size[1]), ..Default::default() };

@@ -3,6 +3,7 @@
 use super::{Gpu, inverse, regions};
 use crate::stimulus::{MOST_GRIDS, MOST_LAYERS};
 use std::collections::HashMap;
+use wgpu::TextureFormat::{R32Float, Rgba32Float};
 
 const SOURCE: &str = concat!(
     include_str!("../../shaders/patterns.wgsl"),
@@ -27,14 +28,19 @@ impl Pipelines {
     pub fn new(gpu: &Gpu, format: wgpu::TextureFormat, region_size: u64) -> Self {
         let entry = |binding, ty| wgpu::BindGroupLayoutEntry {
             binding,
-            visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+            visibility: if matches!(ty, wgpu::BindingType::Buffer { .. }) {
+                wgpu::ShaderStages::VERTEX_FRAGMENT
+            } else {
+                wgpu::ShaderStages::FRAGMENT
+            },
             ty,
             count: None,
         };
-        let table = wgpu::BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: false },
+        // Storage textures, because Mesa's software renderer reads them faster than sampled ones.
+        let table = |format| wgpu::BindingType::StorageTexture {
+            access: wgpu::StorageTextureAccess::ReadOnly,
+            format,
             view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
         };
         let region = wgpu::BindingType::Buffer {
             ty: wgpu::BufferBindingType::Uniform,
@@ -44,8 +50,8 @@ impl Pipelines {
         let group = |entries: &[_]| {
             gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
         };
-        let shared_layout = group(&[entry(0, region), entry(1, table), entry(2, table)]);
-        let grids_layout = group(&std::array::from_fn::<_, MOST_GRIDS, _>(|slot| entry(slot as u32, table)));
+        let shared_layout = group(&[entry(0, region), entry(1, table(Rgba32Float)), entry(2, table(R32Float))]);
+        let grids_layout = group(&std::array::from_fn::<_, MOST_GRIDS, _>(|slot| entry(slot as u32, table(R32Float))));
         let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&shared_layout), Some(&grids_layout)],
             ..Default::default()
@@ -83,7 +89,7 @@ impl Pipelines {
             },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module,
-                entry_point: Some(if self.format == wgpu::TextureFormat::R32Float { "luminance" } else { "codes" }),
+                entry_point: Some(if self.format == R32Float { "luminance" } else { "codes" }),
                 compilation_options: options,
                 targets: &[Some(self.format.into())],
             }),
