@@ -1,6 +1,10 @@
 //! How often 95% intervals hold the planted value, over 200 simulated observers, through `simulate` and `fit`.
 
 use crate::lab::Lab;
+use fechner::fit::statistics::{line, normal_cdf};
+use fechner::fit::{Confusion, Matrix};
+use fechner::random::{Purpose, generator};
+use itertools::Itertools;
 use serde_json::Value;
 
 const OBSERVERS: usize = 200;
@@ -21,8 +25,80 @@ fn report(name: &str, fits: &[Value], truths: &[(String, f64)]) {
     );
 }
 
+/// Fits tables of 250 trials a row that are drawn from these probabilities.
+fn tables(lab: &Lab, model: &str, probability: impl Fn(usize, usize) -> f64) -> Vec<Value> {
+    let (names, probabilities) = (["aa", "ab", "ba", "bb"], Matrix::from_fn(4, 4, probability));
+    let write = |index: usize| {
+        let drawn = Confusion::square(&names, &[62.5; 16])
+            .simulate(&probabilities, &mut generator(1, Purpose::Start, [index as u64, 0]));
+        let rows = names
+            .iter()
+            .zip(drawn.counts.row_iter())
+            .map(|(name, row)| format!("{name},{}", row.iter().join(",")))
+            .join("\n");
+        lab.write(&format!("{index}.csv"), format!("stimulus,{}\n{rows}", names.join(",")));
+        format!("{index}.csv")
+    };
+    lab.fits(&format!("{} --model {model}", (0..OBSERVERS).map(write).join(" ")))
+}
+
+/// No model observer has these models' parameters, so their tables are drawn directly.
+fn other_models(lab: &Lab) {
+    let (names, known, guess) = (["aa", "ab", "ba", "bb"], [0.3, 0.5, 0.6, 0.4], [0.4, 0.3, 0.2, 0.1]);
+    let each =
+        |what: &str, values: [f64; 4]| (0..4).map(|i| (format!("{what} of {}", names[i]), values[i])).collect_vec();
+    let fits = tables(lab, "all-or-none", |i, j| known[i] * f64::from(i == j) + (1.0 - known[i]) * guess[j]);
+    report("all-or-none", &fits, &[each("recognition", known), each("guessing", guess)].concat());
+    let means = [[-0.9, -0.9, 0.7, 0.7], [-0.4, 0.6, -0.4, 0.6]];
+    let decide = |mean: f64, high: bool| normal_cdf(if high { mean } else { -mean });
+    let separable = |i: usize, j: usize| decide(means[0][i], j / 2 == 1) * decide(means[1][i], j % 2 == 1);
+    let truths = [each("first mean", means[0]), each("second mean", means[1])].concat();
+    report("GRT, the selected variant's means", &tables(lab, "grt", separable), &truths);
+    let levels = [
+        ("first", "aa and ab", 0.9),
+        ("first", "ba and bb", 0.7),
+        ("second", "aa and ba", 0.4),
+        ("second", "ab and bb", 0.6),
+    ];
+    let truths = levels
+        .map(|(component, pair, mean)| (format!("accuracy on the {component} component of {pair}"), normal_cdf(mean)));
+    report("independent decisions", &tables(lab, "independent-decisions", separable), &truths);
+}
+
+/// Each dimension is matched, with its sign, to the physical measure that was planted as it.
+fn scaling(lab: &Lab) {
+    let mut fits = Vec::new();
+    for seed in 0..OBSERVERS {
+        lab.run(&format!("simulate spectrogram-similarity --observers 3 --seed {seed} --data ratings{seed}"));
+        fits.extend(lab.fits(&format!("ratings{seed} --model indscal --dimensions 3")));
+    }
+    let design = fechner::store::read_header(&lab.path("ratings0/sim01_spectrogram-similarity_001")).unwrap().design;
+    let names = (1..=8).map(|name| name.to_string()).collect_vec();
+    let planted = design.physical_space(&names).unwrap().coordinates;
+    for fit in &mut fits {
+        for axis in 0..3 {
+            let found = (0..8).map(|row| fit["coordinates"][row][axis].as_f64().unwrap()).collect_vec();
+            let agreements = (0..3).map(|measure| (measure, line(&found, planted.column(measure).as_slice()).r));
+            let (measure, r) = agreements.max_by(|a, b| a.1.abs().total_cmp(&b.1.abs())).unwrap();
+            for (row, name) in names.iter().enumerate() {
+                let own = &fit["intervals"][format!("coordinate of {name} on dimension {}", axis + 1)];
+                let [low, high] =
+                    ["low", "high"].map(|end| own[end].as_f64().unwrap() - r.signum() * planted[(row, measure)]);
+                fit["intervals"][format!("error {}", 8 * axis + row)] = serde_json::json!({"low": low, "high": high});
+            }
+        }
+    }
+    report(
+        "INDSCAL coordinates, from three observers",
+        &fits,
+        &(0..24).map(|index| (format!("error {index}"), 0.0)).collect_vec(),
+    );
+}
+
 pub fn run() {
     let lab = Lab::new();
+    other_models(&lab);
+    scaling(&lab);
     let named = |pairs: &[(&str, f64)]| pairs.iter().map(|&(name, truth)| (name.to_owned(), truth)).collect::<Vec<_>>();
     for experiment in
         ["spectrogram-study", "disc-study", "constant-stimuli --set threshold=0.015", "detection-in-noise"]
