@@ -232,6 +232,12 @@ pub fn shown(estimate: &Estimate) -> String {
         Estimate { value, low, high } if (high - low).is_finite() && high - low > 1e-12 => {
             format!("{} ({} to {})", short(*value), short(*low), short(*high))
         }
+        Estimate { value, low, high } if low.is_nan() && high.is_finite() => {
+            format!("{} (at most {})", short(*value), short(*high))
+        }
+        Estimate { value, low, high } if low.is_finite() && high.is_nan() => {
+            format!("{} (at least {})", short(*value), short(*low))
+        }
         Estimate { value, .. } => short(*value),
     }
 }

@@ -110,7 +110,7 @@ pub fn function(points: &[Point], usual: Usual, axis: &str, scope: &Scope, optio
     ));
     finding.warnings = fit.warnings;
     if threshold.value.is_finite() && (threshold.high - threshold.low).is_nan() {
-        finding.warnings.push("The data do not bound the threshold, so it has no interval.".into());
+        finding.warnings.push("The data do not bound the threshold on both sides; more trials would.".into());
     }
     Ok(finding)
 }

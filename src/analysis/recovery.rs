@@ -52,8 +52,7 @@ pub fn summarise(groups: &[Group], findings: &[Finding]) -> Vec<Finding> {
                 estimates.iter().map(value).filter(|value| value.is_finite()).collect_vec()
             };
             let covered = truth.map(|truth| {
-                estimates.iter().filter(|each| (each.low..=each.high).contains(&truth)).count() as f64
-                    / estimates.len() as f64
+                estimates.iter().filter(|each| each.covers(truth)).count() as f64 / estimates.len() as f64
             });
             let (values, widths) = (finite(|each| each.value), finite(|each| each.high - each.low));
             vec![

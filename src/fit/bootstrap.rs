@@ -26,6 +26,13 @@ pub struct Estimate {
     pub high: f64,
 }
 
+impl Estimate {
+    /// Whether the interval holds a value. It may be open on one side.
+    pub fn covers(&self, value: f64) -> bool {
+        (self.low <= value || self.high >= value) && !(self.low > value || self.high < value)
+    }
+}
+
 impl Bootstrap {
     /// Calls `draw` once for each resample, with its index and a generator of its own.
     pub fn draw<T: Send>(&self, draw: impl Fn(usize, &mut Generator) -> T + Sync) -> Vec<T> {

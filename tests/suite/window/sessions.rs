@@ -266,3 +266,42 @@ fn a_study_gives_each_observer_their_next_session_even_on_bare_xvfb() {
     rig.lab.run("calibrate --from readings.csv --out small.json --width 53cm --distance 1m --resolution 1280x720");
     assert_says(&rig.lab.refusal("run p.json --observer a"), &["made at 1280 x 720"]);
 }
+
+#[test]
+fn a_disk_that_takes_no_more_pauses_the_session_and_loses_nothing() {
+    let rig = calibrated(Rig::start());
+    adapt(&rig, "demo", &[("\"sheet\": true", "\"sheet\": false")]);
+    // With this signal ignored, a limit on the size of files makes writes fail as a full disk does.
+    let mut command = rig.lab.program("sh");
+    command.args([
+        "-c",
+        "trap '' XFSZ; exec \"$0\" run p.json --observer a 2>/dev/null",
+        env!("CARGO_BIN_EXE_fechner"),
+    ]);
+    let program = Running::start(command);
+    let limit = |bytes: &str| {
+        let mut command = rig.lab.program("prlimit");
+        assert!(
+            command
+                .args(["--pid", &program.0.id().to_string(), &format!("--fsize={bytes}:")])
+                .status()
+                .unwrap()
+                .success()
+        );
+    };
+    let answer = |key: usize| {
+        until("the question", || rig.screen.has_text(977).then_some(()));
+        rig.press(KEYPAD[key]);
+    };
+    rig.leave_page();
+    until("the question", || rig.screen.has_text(977).then_some(()));
+    limit(&(rig.lab.read("data/a_p_001/session.jsonl").len() + 50).to_string());
+    answer(3);
+    until("the pause", || rig.screen.shows_page().then_some(()));
+    assert!(rig.lab.trials("data").is_empty());
+    limit("unlimited");
+    rig.leave_page();
+    answer(2);
+    rig.rows("a_p_001", 2);
+    assert_eq!(rig.lab.trials("data").iter().map(|row| &row["response"]).collect_vec(), ["sb", "bs"]);
+}
