@@ -38,12 +38,12 @@ fn rounds(usual: u64) -> u64 {
     usual * std::env::var("FECHNER_MUTATIONS").map_or(1, |times| times.parse().unwrap())
 }
 
-/// Whether the command succeeded. A session may also stop by its own rules, and say so.
+/// Whether the command succeeded. A session may also stop by its own rules, or ask for a window.
 fn survives(lab: &Lab, line: &str, input: &str) -> bool {
     let output =
         lab.program("timeout").args(["100", env!("CARGO_BIN_EXE_fechner")]).args(line.split(' ')).output().unwrap();
     let (status, errors) = (output.status.code(), String::from_utf8_lossy(&output.stderr));
-    let stopped = status == Some(1) && errors.contains("stopped early");
+    let stopped = status == Some(1) && ["stopped early", "no window"].iter().any(|why| errors.contains(why));
     assert!(
         status == Some(0) || stopped || (status == Some(2) && errors.contains("help:")),
         "{line} gave {status:?}:\n{errors}\n{}",
