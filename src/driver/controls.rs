@@ -23,7 +23,8 @@ impl Controls {
         let is_key = |control: &String| !control.starts_with("pad ");
         let has_keys =
             |seat: usize| seat == 0 || settings.seats.get(seat).is_some_and(|learnt| learnt.keys().any(is_key));
-        let (lettering, mut pads) = (Lettering::new(stage.screen, plan.background, plan.rig.reach), Vec::new());
+        let lettering = Lettering::new(stage.screen, plan.background, plan.rig.reach);
+        let mut pads: Vec<Option<usize>> = Vec::new();
         for (seat, name) in observers.iter().enumerate() {
             let unclaimed = stage.pads.len() > pads.iter().flatten().count();
             if !unclaimed && !has_keys(seat) {
