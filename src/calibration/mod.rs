@@ -229,6 +229,11 @@ impl Calibration {
         [self.luminance[0], self.luminance[self.luminance.len() - 1]]
     }
 
+    /// The monitor that it was measured on, if it says.
+    pub fn monitor(&self) -> Option<&str> {
+        self.identity.as_ref().map(|identity| identity.monitor.as_str())
+    }
+
     /// Why real data may not be collected with it, if so.
     pub fn unfit_for_data(&self) -> Option<&'static str> {
         match self.source {

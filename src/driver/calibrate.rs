@@ -219,7 +219,7 @@ pub fn pass(display: &Display, measuring: &Measuring, every_code: bool, saved: &
 
 pub fn verify(calibration: &Calibration, monitor: Option<&str>, measuring: &Measuring) -> Result<Proof> {
     Photometer::new(measuring.model, measuring.connection)?;
-    let monitor = calibration.identity.as_ref().map(|identity| identity.monitor.as_str()).or(monitor);
+    let monitor = calibration.monitor().or(monitor);
     Desktop::connect()?.open(monitor, calibration, |stage| {
         let lettering = Lettering::new(stage.screen, mean(&calibration.range()), calibration.range());
         let refresh = stage.measure(&lettering.page("", ""), 48)?;

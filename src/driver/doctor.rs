@@ -6,7 +6,7 @@ use crate::diagnostic::Result;
 use crate::gpu::{Gpu, Renderer};
 use crate::protocol::Tone;
 use crate::session::{Clock, Lettering};
-use crate::store::{files, settings::Settings};
+use crate::store::settings::Settings;
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -207,7 +207,7 @@ fn sound() -> Check {
 /// `wait` is how long the key test waits for a press.
 pub fn examine(calibration: Option<&Calibration>, settings: &Settings, wait: Duration) -> Vec<Check> {
     let used = calibration.cloned().unwrap_or_else(Calibration::nominal);
-    let monitor = used.identity.as_ref().map(|identity| identity.monitor.as_str()).or(settings.monitor.as_deref());
+    let monitor = used.monitor().or(settings.monitor.as_deref());
     let windowed = Desktop::connect()
         .and_then(|desktop| desktop.open(monitor, &used, |stage| screen(stage, calibration, settings, wait)));
     let mut checks = windowed.unwrap_or_else(|error| {
@@ -217,7 +217,7 @@ pub fn examine(calibration: Option<&Calibration>, settings: &Settings, wait: Dur
             .chain(offscreen.map_or_else(|error| vec![failed("Renderer", error)], Vec::from))
             .collect()
     });
-    let age = used.proofs.last().and_then(|proof| files::seconds_since(&proof.when)).map(|seconds| seconds / 86_400.0);
+    let age = super::preflight::proof_age_days(&used);
     checks.push(match (calibration.map(Calibration::unfit_for_data), age) {
         (None, _) => check(
             "Calibration",

@@ -30,7 +30,7 @@ pub struct NewSession<'a> {
 pub type Ending = (PathBuf, Option<End>);
 
 fn monitor<'a>(calibration: &'a Calibration, settings: &'a Settings) -> Option<&'a str> {
-    calibration.identity.as_ref().map(|identity| identity.monitor.as_str()).or(settings.monitor.as_deref())
+    calibration.monitor().or(settings.monitor.as_deref())
 }
 
 pub fn run(desktop: impl FnOnce() -> Result<Desktop>, new: NewSession, settings: &Settings) -> Result<Ending> {

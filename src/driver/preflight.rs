@@ -65,11 +65,7 @@ impl Preflight {
             sound: sound.as_ref().map(|sound| sound.name.clone()),
             triggers: settings.trigger_port.clone(),
             lag_ms: settings.lag_ms,
-            proof_age_days: calibration
-                .proofs
-                .last()
-                .and_then(|proof| files::seconds_since(&proof.when))
-                .map(|age| age / 86_400.0),
+            proof_age_days: proof_age_days(calibration),
             ..super::simulated::sitting(refresh.hertz)
         };
         notes.iter().for_each(|note| eprintln!("note: {note}"));
@@ -81,4 +77,10 @@ impl Preflight {
             notes,
         })
     }
+}
+
+/// Days since the calibration's latest photometer check.
+pub(super) fn proof_age_days(calibration: &Calibration) -> Option<f64> {
+    let seconds = files::seconds_since(&calibration.proofs.last()?.when)?;
+    Some(seconds / 86_400.0)
 }

@@ -132,7 +132,7 @@ impl Sequencer {
         }
     }
 
-    /// The pages that are due before the trial that `next` gave.
+    /// The pages that are due before the trial that `upcoming` gave.
     pub fn take_pages(&mut self) -> Vec<Page> {
         std::mem::take(&mut self.pages)
     }
