@@ -4,6 +4,7 @@ mod analysis;
 mod calibration;
 mod designs;
 mod docs;
+mod earlier;
 mod engine;
 mod exports;
 mod fits;
