@@ -29,25 +29,45 @@ impl Pattern {
 
     /// Clears the most crowded set cell, or sets the least crowded clear one.
     fn flip_extreme(&mut self, set: bool) -> usize {
-        let score = |cell: &usize| if set { self.crowding[*cell] } else { -self.crowding[*cell] };
+        let score = |cell: &usize| {
+            if set {
+                self.crowding[*cell]
+            } else {
+                -self.crowding[*cell]
+            }
+        };
         let candidates = (0..CELLS).filter(|&cell| self.set[cell] == set);
-        let cell = candidates.max_by(|a, b| score(a).total_cmp(&score(b))).expect("a cell is left");
+        let cell = candidates
+            .max_by(|a, b| score(a).total_cmp(&score(b)))
+            .expect("a cell is left");
         self.toggle(cell);
         cell
     }
 }
 
 fn main() -> std::io::Result<()> {
-    let mut pattern = Pattern { set: vec![false; CELLS], crowding: vec![0.0; CELLS] };
+    let mut pattern = Pattern {
+        set: vec![false; CELLS],
+        crowding: vec![0.0; CELLS],
+    };
     let mut state = 1u64;
     for _ in 0..CELLS / 10 {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
         pattern.toggle((state >> 40) as usize % CELLS);
     }
     while pattern.flip_extreme(true) != pattern.flip_extreme(false) {}
     let seeded = pattern.set.iter().filter(|&&set| set).count();
     let (mut ranks, mut thinned) = (vec![0u16; CELLS], pattern.clone());
-    (0..seeded).rev().for_each(|rank| ranks[thinned.flip_extreme(true)] = rank as u16);
+    (0..seeded)
+        .rev()
+        .for_each(|rank| ranks[thinned.flip_extreme(true)] = rank as u16);
     (seeded..CELLS).for_each(|rank| ranks[pattern.flip_extreme(false)] = rank as u16);
-    std::io::stdout().write_all(&ranks.iter().flat_map(|rank| rank.to_le_bytes()).collect::<Vec<u8>>())
+    std::io::stdout().write_all(
+        &ranks
+            .iter()
+            .flat_map(|rank| rank.to_le_bytes())
+            .collect::<Vec<u8>>(),
+    )
 }

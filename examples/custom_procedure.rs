@@ -28,18 +28,31 @@ impl Procedure for Weighted {
     fn record(&mut self, level: f64, outcome: Outcome) {
         let Settings { target, step, .. } = self.settings;
         self.log_levels.push(level.log10());
-        self.next =
-            level * 10f64.powf(if outcome == Outcome::Correct(true) { -step } else { step * target / (1.0 - target) });
+        self.next = level
+            * 10f64.powf(if outcome == Outcome::Correct(true) {
+                -step
+            } else {
+                step * target / (1.0 - target)
+            });
     }
 
     fn threshold(&self) -> Option<f64> {
-        Some(10f64.powf(fechner::fit::statistics::mean(&self.log_levels[self.log_levels.len() / 2..])))
+        Some(10f64.powf(fechner::fit::statistics::mean(
+            &self.log_levels[self.log_levels.len() / 2..],
+        )))
     }
 }
 
-fn weighted(settings: &serde_json::Value, [_, highest]: [f64; 2]) -> Result<Box<dyn Procedure>, String> {
+fn weighted(
+    settings: &serde_json::Value,
+    [_, highest]: [f64; 2],
+) -> Result<Box<dyn Procedure>, String> {
     let settings = serde_json::from_value(settings.clone()).map_err(|error| error.to_string())?;
-    Ok(Box::new(Weighted { settings, next: highest, log_levels: Vec::new() }))
+    Ok(Box::new(Weighted {
+        settings,
+        next: highest,
+        log_levels: Vec::new(),
+    }))
 }
 
 fn main() -> std::process::ExitCode {

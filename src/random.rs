@@ -36,13 +36,17 @@ pub fn weighted_index(weights: &[f64], generator: &mut Generator) -> usize {
 /// Small enough to type, and for any JSON reader to keep exactly.
 pub fn fresh_seed() -> u64 {
     let mut system = rand::rngs::SysRng;
-    rand::TryRng::try_next_u32(&mut system).expect("the system gives random numbers").into()
+    rand::TryRng::try_next_u32(&mut system)
+        .expect("the system gives random numbers")
+        .into()
 }
 
 /// The seed of a later observer's or a later session's draws. The first of both keeps `seed` itself.
 pub fn session_seed(seed: u64, observer: usize, session: usize) -> u64 {
     match [observer, session] {
         [0, 0] => seed,
-        index => generator(seed, Purpose::Session, index.map(|index| index as u64)).random::<u64>() >> 11,
+        index => {
+            generator(seed, Purpose::Session, index.map(|index| index as u64)).random::<u64>() >> 11
+        }
     }
 }

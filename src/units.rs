@@ -44,7 +44,10 @@ pub enum Unit {
 
 impl Unit {
     pub fn symbol(self) -> &'static str {
-        SPELLINGS.iter().find(|(unit, _)| *unit == self).map_or("", |(_, spellings)| spellings[0])
+        SPELLINGS
+            .iter()
+            .find(|(unit, _)| *unit == self)
+            .map_or("", |(_, spellings)| spellings[0])
     }
 }
 
@@ -66,21 +69,46 @@ impl Dimension {
     fn name_example_and_units(self) -> (&'static str, &'static str, &'static [Unit]) {
         match self {
             Self::Number => ("a plain number", "0.5", &[Unit::None]),
-            Self::Duration => ("a duration", "\"560 ms\"", &[Unit::Milliseconds, Unit::Seconds, Unit::Frames]),
-            Self::Size => ("a size", "\"0.25 deg\"", &[Unit::Degrees, Unit::Arcminutes, Unit::Pixels]),
+            Self::Duration => (
+                "a duration",
+                "\"560 ms\"",
+                &[Unit::Milliseconds, Unit::Seconds, Unit::Frames],
+            ),
+            Self::Size => (
+                "a size",
+                "\"0.25 deg\"",
+                &[Unit::Degrees, Unit::Arcminutes, Unit::Pixels],
+            ),
             Self::Angle => ("an angle", "\"45 deg\"", &[Unit::Degrees]),
-            Self::SpatialFrequency => ("a spatial frequency", "\"2.5 c/deg\"", &[Unit::CyclesPerDegree]),
+            Self::SpatialFrequency => (
+                "a spatial frequency",
+                "\"2.5 c/deg\"",
+                &[Unit::CyclesPerDegree],
+            ),
             Self::TemporalFrequency => ("a frequency", "\"4 Hz\"", &[Unit::Hertz]),
             Self::Luminance => ("a luminance", "\"50 cd/m2\"", &[Unit::Candelas]),
             Self::Rate => ("a rate", "\"0.002 /s\"", &[Unit::PerSecond]),
-            Self::Length => ("a length", "53cm", &[Unit::Centimetres, Unit::Millimetres, Unit::Metres, Unit::Inches]),
+            Self::Length => (
+                "a length",
+                "53cm",
+                &[
+                    Unit::Centimetres,
+                    Unit::Millimetres,
+                    Unit::Metres,
+                    Unit::Inches,
+                ],
+            ),
         }
     }
 
     pub(crate) fn refuse(self, cause: impl fmt::Display) -> Fault {
         let (name, example, units) = self.name_example_and_units();
         let symbols: Vec<_> = units.iter().map(|unit| unit.symbol()).collect();
-        let units = if self == Self::Number { String::new() } else { format!(" in {}", symbols.join(" or ")) };
+        let units = if self == Self::Number {
+            String::new()
+        } else {
+            format!(" in {}", symbols.join(" or "))
+        };
         Fault::new(cause, format!("write {name}{units}, such as {example}"))
     }
 
@@ -114,16 +142,22 @@ impl Quantity {
     pub const LARGEST: f64 = 1e7;
 
     pub fn number(value: f64) -> Self {
-        Self { value, unit: Unit::None }
+        Self {
+            value,
+            unit: Unit::None,
+        }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let digits = text.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(text.len());
+        let digits = text
+            .find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
+            .unwrap_or(text.len());
         let value: f64 = text[..digits].parse().ok()?;
         let symbol = text[digits..].trim();
-        let (unit, _) =
-            SPELLINGS.iter().find(|(_, known)| known.iter().any(|known| known.eq_ignore_ascii_case(symbol)))?;
+        let (unit, _) = SPELLINGS
+            .iter()
+            .find(|(_, known)| known.iter().any(|known| known.eq_ignore_ascii_case(symbol)))?;
         value.is_finite().then_some(Self { value, unit: *unit })
     }
 
@@ -182,7 +216,11 @@ pub fn rounded(value: f64) -> String {
     }
     let decimals = (3 - value.abs().log10().floor() as i32).clamp(0, 7) as usize;
     let text = format!("{value:.decimals$}");
-    if text.contains('.') { text.trim_end_matches('0').trim_end_matches('.').into() } else { text }
+    if text.contains('.') {
+        text.trim_end_matches('0').trim_end_matches('.').into()
+    } else {
+        text
+    }
 }
 
 /// "1 trial", "2 trials".

@@ -27,7 +27,10 @@ fn time<T>(name: &str, runs: usize, mut work: impl FnMut(u32) -> T) {
 }
 
 fn main() {
-    let asked: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let asked: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     if asked.first().is_some_and(|first| first == "in-window") {
         return frames::in_window();
     }
@@ -38,7 +41,10 @@ fn main() {
         ("rig", timing::run),
         ("coverage", coverage::run),
     ];
-    for (name, run) in parts.into_iter().filter(|(name, _)| asked.is_empty() || asked.iter().any(|each| each == name)) {
+    for (name, run) in parts
+        .into_iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|each| each == name))
+    {
         println!("== {name}");
         run();
     }

@@ -15,7 +15,10 @@ pub struct Scope {
 
 impl Scope {
     pub fn narrowed(&self, condition: &str) -> Self {
-        Self { condition: joined([&self.condition, condition]), ..self.clone() }
+        Self {
+            condition: joined([&self.condition, condition]),
+            ..self.clone()
+        }
     }
 
     pub fn label(&self) -> String {
@@ -24,7 +27,11 @@ impl Scope {
 }
 
 pub fn joined<const N: usize>(parts: [&str; N]) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[derive(Clone, Debug, Default)]
@@ -107,32 +114,70 @@ pub struct Mark {
 
 impl Mark {
     pub fn at(x: f64, value: f64) -> Self {
-        Self::within(x, Estimate { value, low: f64::NAN, high: f64::NAN })
+        Self::within(
+            x,
+            Estimate {
+                value,
+                low: f64::NAN,
+                high: f64::NAN,
+            },
+        )
     }
 
     pub fn within(x: f64, y: Estimate) -> Self {
-        Self { x, y, label: String::new() }
+        Self {
+            x,
+            y,
+            label: String::new(),
+        }
     }
 }
 
 impl Series {
-    pub fn new(name: &str, style: Style, colour: usize, marks: impl IntoIterator<Item = Mark>) -> Self {
-        Self { name: name.into(), style, colour, marks: marks.into_iter().collect() }
+    pub fn new(
+        name: &str,
+        style: Style,
+        colour: usize,
+        marks: impl IntoIterator<Item = Mark>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            style,
+            colour,
+            marks: marks.into_iter().collect(),
+        }
     }
 
     /// The rows of a matrix as labelled points, on two of its columns.
-    pub fn points(name: &str, colour: usize, labels: &[String], matrix: &Matrix, [x, y]: [usize; 2]) -> Self {
+    pub fn points(
+        name: &str,
+        colour: usize,
+        labels: &[String],
+        matrix: &Matrix,
+        [x, y]: [usize; 2],
+    ) -> Self {
         let mark = |(row, label): (usize, &String)| Mark {
             label: label.clone(),
-            ..Mark::at(matrix[(row, x)], matrix.get((row, y)).copied().unwrap_or(0.0))
+            ..Mark::at(
+                matrix[(row, x)],
+                matrix.get((row, y)).copied().unwrap_or(0.0),
+            )
         };
-        Self::new(name, Style::Dots, colour, labels.iter().enumerate().map(mark))
+        Self::new(
+            name,
+            Style::Dots,
+            colour,
+            labels.iter().enumerate().map(mark),
+        )
     }
 }
 
 impl Axis {
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), ..Self::default() }
+        Self {
+            label: label.into(),
+            ..Self::default()
+        }
     }
 
     pub fn log(self, log: bool) -> Self {
@@ -140,21 +185,37 @@ impl Axis {
     }
 
     pub fn including(self, values: &[f64]) -> Self {
-        Self { includes: values.to_vec(), ..self }
+        Self {
+            includes: values.to_vec(),
+            ..self
+        }
     }
 
     pub fn named(self, names: &[String]) -> Self {
-        Self { names: names.to_vec(), ..self }
+        Self {
+            names: names.to_vec(),
+            ..self
+        }
     }
 }
 
 impl Figure {
     pub fn chart(title: impl Into<String>, axes: [Axis; 2], series: Vec<Series>) -> Self {
-        Self::Chart(Chart { title: title.into(), axes, series, map: false })
+        Self::Chart(Chart {
+            title: title.into(),
+            axes,
+            series,
+            map: false,
+        })
     }
 
     pub fn map(title: impl Into<String>, labels: [String; 2], series: Vec<Series>) -> Self {
-        Self::Chart(Chart { title: title.into(), axes: labels.map(Axis::new), series, map: true })
+        Self::Chart(Chart {
+            title: title.into(),
+            axes: labels.map(Axis::new),
+            series,
+            map: true,
+        })
     }
 
     pub fn retitled(mut self, detail: &str) -> Self {
@@ -177,24 +238,53 @@ impl Listing {
         rows: impl IntoIterator<Item = Vec<String>>,
     ) -> Self {
         let heading = heading.into_iter().map(|name| name.to_string()).collect();
-        Self { caption: caption.into(), rows: std::iter::once(heading).chain(rows).collect(), detail: false }
+        Self {
+            caption: caption.into(),
+            rows: std::iter::once(heading).chain(rows).collect(),
+            detail: false,
+        }
     }
 
-    pub fn matrix(caption: &str, rows: &[String], columns: &[String], cell: impl Fn(usize, usize) -> String) -> Self {
+    pub fn matrix(
+        caption: &str,
+        rows: &[String],
+        columns: &[String],
+        cell: impl Fn(usize, usize) -> String,
+    ) -> Self {
         let row = |(i, name): (usize, &String)| {
-            std::iter::once(name.clone()).chain((0..columns.len()).map(|j| cell(i, j))).collect()
+            std::iter::once(name.clone())
+                .chain((0..columns.len()).map(|j| cell(i, j)))
+                .collect()
         };
-        Self::new(caption, std::iter::once(&String::new()).chain(columns), rows.iter().enumerate().map(row))
+        Self::new(
+            caption,
+            std::iter::once(&String::new()).chain(columns),
+            rows.iter().enumerate().map(row),
+        )
     }
 
     pub fn detail(self) -> Self {
-        Self { detail: true, ..self }
+        Self {
+            detail: true,
+            ..self
+        }
     }
 }
 
 impl Finding {
-    pub fn new(model: &'static str, scope: &Scope, title: impl Into<String>, warnings: Vec<String>) -> Self {
-        Self { model, scope: scope.clone(), title: title.into(), warnings, ..Self::default() }
+    pub fn new(
+        model: &'static str,
+        scope: &Scope,
+        title: impl Into<String>,
+        warnings: Vec<String>,
+    ) -> Self {
+        Self {
+            model,
+            scope: scope.clone(),
+            title: title.into(),
+            warnings,
+            ..Self::default()
+        }
     }
 
     /// Adds the entries of a JSON object to the numbers.
@@ -205,7 +295,10 @@ impl Finding {
     }
 
     pub fn list_estimates(&self) -> Listing {
-        let rows = self.estimates.iter().map(|(name, estimate)| vec![name.clone(), shown(estimate)]);
+        let rows = self
+            .estimates
+            .iter()
+            .map(|(name, estimate)| vec![name.clone(), shown(estimate)]);
         Listing::new("Estimates", ["Parameter", "Estimate (95% interval)"], rows)
     }
 
@@ -214,8 +307,12 @@ impl Finding {
         for (key, value) in &self.numbers {
             all[key] = value.clone();
         }
-        all["intervals"] =
-            self.estimates.iter().map(|(name, estimate)| (name.clone(), json!(estimate))).collect::<Map<_, _>>().into();
+        all["intervals"] = self
+            .estimates
+            .iter()
+            .map(|(name, estimate)| (name.clone(), json!(estimate)))
+            .collect::<Map<_, _>>()
+            .into();
         all["warnings"] = json!(self.warnings);
         all
     }
@@ -243,7 +340,11 @@ pub fn shown(estimate: &Estimate) -> String {
 }
 
 pub fn percent(share: f64) -> String {
-    if share.is_finite() { format!("{:.1}%", 100.0 * share) } else { "n/a".into() }
+    if share.is_finite() {
+        format!("{:.1}%", 100.0 * share)
+    } else {
+        "n/a".into()
+    }
 }
 
 pub fn p_text(p: f64) -> String {
@@ -255,5 +356,8 @@ pub fn p_text(p: f64) -> String {
 }
 
 pub fn rows_of(matrix: &Matrix) -> Vec<Vec<f64>> {
-    matrix.row_iter().map(|row| row.iter().copied().collect()).collect()
+    matrix
+        .row_iter()
+        .map(|row| row.iter().copied().collect())
+        .collect()
 }

@@ -113,11 +113,15 @@ fn rate(text: &str) -> std::result::Result<Rate, &'static str> {
 
 impl Options {
     fn wants(&self, model: ModelName) -> bool {
-        self.model.map_or(model != ModelName::Stress, |only| only == model)
+        self.model
+            .map_or(model != ModelName::Stress, |only| only == model)
     }
 
     fn bootstrap(&self) -> Bootstrap {
-        Bootstrap { samples: self.samples as usize, seed: self.seed }
+        Bootstrap {
+            samples: self.samples as usize,
+            seed: self.seed,
+        }
     }
 }
 
@@ -147,8 +151,16 @@ pub struct Analysis {
 
 type Job<'a> = Box<dyn FnOnce() -> Result<Vec<Finding>> + Send + 'a>;
 
-fn table_job<'a>(name: &str, data: &'a Data, space: Option<&'a Space>, options: &'a Options) -> Job<'a> {
-    let scope = Scope { experiment: name.into(), ..Scope::default() };
+fn table_job<'a>(
+    name: &str,
+    data: &'a Data,
+    space: Option<&'a Space>,
+    options: &'a Options,
+) -> Job<'a> {
+    let scope = Scope {
+        experiment: name.into(),
+        ..Scope::default()
+    };
     Box::new(move || match data {
         Data::Confusion(table) => {
             let mut findings = confusions::analyse(table, &scope, &[], options);
@@ -163,25 +175,46 @@ fn table_job<'a>(name: &str, data: &'a Data, space: Option<&'a Space>, options: 
 }
 
 /// `progress` hears how many jobs there are each time that one ends.
-pub fn analyse(inputs: &Inputs, options: &Options, progress: &(dyn Fn(usize) + Sync)) -> Result<Analysis> {
+pub fn analyse(
+    inputs: &Inputs,
+    options: &Options,
+    progress: &(dyn Fn(usize) + Sync),
+) -> Result<Analysis> {
     let (groups, notes) = units::groups(&inputs.sessions, options);
     let mut jobs = sessions::jobs(&groups, inputs.space.as_ref(), options)?;
-    jobs.extend(inputs.tables.iter().map(|(name, data)| table_job(name, data, inputs.space.as_ref(), options)));
+    jobs.extend(
+        inputs
+            .tables
+            .iter()
+            .map(|(name, data)| table_job(name, data, inputs.space.as_ref(), options)),
+    );
     let count = jobs.len();
-    let done = jobs.into_par_iter().with_max_len(1).map(|job| job().inspect(|_| progress(count)));
-    let mut findings: Vec<Finding> = done.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let done = jobs
+        .into_par_iter()
+        .with_max_len(1)
+        .map(|job| job().inspect(|_| progress(count)));
+    let mut findings: Vec<Finding> = done
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect();
     if findings.is_empty() && (options.model.is_some() || groups.is_empty()) {
         let remedy = match options.model {
             _ if !notes.is_empty() => notes.join(" "),
             Some(ModelName::Distance) => {
-                "give confusions with --space FILE, or sessions of both ratings and identification".into()
+                "give confusions with --space FILE, or sessions of both ratings and identification"
+                    .into()
             }
             Some(ModelName::Grt | ModelName::IndependentDecisions) => {
                 "it needs a 4 x 4 table, in the order a1b1, a1b2, a2b1, a2b2".into()
             }
-            _ => "leave out --model to see which apply; choice and all-or-none need a square table".into(),
+            _ => "leave out --model to see which apply; choice and all-or-none need a square table"
+                .into(),
         };
-        return Err(Error::input("there is nothing here to fit that way", remedy));
+        return Err(Error::input(
+            "there is nothing here to fit that way",
+            remedy,
+        ));
     }
     if options.model.is_none() {
         // One protocol's precision is what a planner came for; in a whole study it would bury the results.
@@ -189,13 +222,33 @@ pub fn analyse(inputs: &Inputs, options: &Options, progress: &(dyn Fn(usize) + S
         findings.splice(place..place, recovery::summarise(&groups, &findings));
         findings.extend(groups.iter().filter_map(methods::timing));
     }
-    let scopes: indexmap::IndexSet<String> = findings.iter().map(|finding| finding.scope.label()).collect();
-    findings.sort_by_cached_key(|finding| (finding.model == "timing", scopes.get_index_of(&finding.scope.label())));
+    let scopes: indexmap::IndexSet<String> = findings
+        .iter()
+        .map(|finding| finding.scope.label())
+        .collect();
+    findings.sort_by_cached_key(|finding| {
+        (
+            finding.model == "timing",
+            scopes.get_index_of(&finding.scope.label()),
+        )
+    });
     let titles = groups
         .iter()
         .map(|group| group.design().title.as_str())
         .chain(inputs.tables.iter().map(|(name, _)| name.as_str()));
-    let title = itertools::Itertools::unique(titles).take(3).collect::<Vec<_>>().join("; ");
-    let methods = groups.iter().map(methods::paragraph).chain([methods::statistics(options)]).collect();
-    Ok(Analysis { title, notes, findings, methods })
+    let title = itertools::Itertools::unique(titles)
+        .take(3)
+        .collect::<Vec<_>>()
+        .join("; ");
+    let methods = groups
+        .iter()
+        .map(methods::paragraph)
+        .chain([methods::statistics(options)])
+        .collect();
+    Ok(Analysis {
+        title,
+        notes,
+        findings,
+        methods,
+    })
 }

@@ -2,7 +2,8 @@
 
 use super::sessions::Scaled;
 use super::{
-    Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, percent, rows_of, short, shown,
+    Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, percent,
+    rows_of, short, shown,
 };
 use crate::diagnostic::{Error, Result};
 use crate::fit::bootstrap::Generator;
@@ -15,17 +16,31 @@ use serde_json::json;
 
 /// The model's dissimilarities plus resampled residuals, enlarged for the parameters that were fitted to them.
 fn resampled(data: &Proximities, fit: &Scaling, draws: &mut Generator) -> Proximities {
-    let (mut drawn, pairs, (size, dimensions)) = (data.clone(), data.pairs(), fit.coordinates.shape());
+    let (mut drawn, pairs, (size, dimensions)) =
+        (data.clone(), data.pairs(), fit.coordinates.shape());
     let own_parameters = (dimensions + usize::from(data.interval_scale)) as f64
         + (dimensions * (size - 2)) as f64 / data.observers.len() as f64;
     for (matrix, predicted) in drawn.dissimilarities.iter_mut().zip(&fit.predicted) {
-        let judged = pairs.iter().copied().filter(|&pair| !matrix[pair].is_nan()).collect_vec();
-        let residuals = judged.iter().map(|&pair| matrix[pair] - predicted[pair]).collect_vec();
-        let (count, centre) = (judged.len() as f64, crate::fit::statistics::mean(&residuals));
+        let judged = pairs
+            .iter()
+            .copied()
+            .filter(|&pair| !matrix[pair].is_nan())
+            .collect_vec();
+        let residuals = judged
+            .iter()
+            .map(|&pair| matrix[pair] - predicted[pair])
+            .collect_vec();
+        let (count, centre) = (
+            judged.len() as f64,
+            crate::fit::statistics::mean(&residuals),
+        );
         let stretch = (count / (count - own_parameters).max(1.0)).sqrt();
         for (i, j) in judged {
-            matrix[(i, j)] =
-                predicted[(i, j)] + stretch * residuals.choose(draws).map_or(0.0, |residual| residual - centre);
+            matrix[(i, j)] = predicted[(i, j)]
+                + stretch
+                    * residuals
+                        .choose(draws)
+                        .map_or(0.0, |residual| residual - centre);
             matrix[(j, i)] = matrix[(i, j)];
         }
     }
@@ -43,7 +58,9 @@ fn dimension_names(fit: &Scaling, measures: &[(&str, Vec<f64>)]) -> Vec<String> 
             .iter()
             .map(|(name, values)| (name, correlation(fit, values, axis).abs()))
             .max_by(|a, b| a.1.total_cmp(&b.1));
-        let like = best.filter(|(_, r)| *r > 0.8).map_or(String::new(), |(name, _)| format!(" ({name})"));
+        let like = best
+            .filter(|(_, r)| *r > 0.8)
+            .map_or(String::new(), |(name, _)| format!(" ({name})"));
         format!("Dimension {}{like}", axis + 1)
     };
     (0..fit.coordinates.ncols()).map(name).collect()
@@ -58,10 +75,15 @@ fn illustrate(
     options: &Options,
 ) {
     let (size, dimensions) = fit.coordinates.shape();
-    let refit = if finding.model == "stress" { stress::refit } else { indscal::refit };
+    let refit = if finding.model == "stress" {
+        stress::refit
+    } else {
+        indscal::refit
+    };
     let values = |fit: &Scaling| [fit.coordinates.as_slice(), fit.weights.as_slice()].concat();
-    let estimates =
-        options.bootstrap().estimates(&values(fit), |draws| values(&refit(&resampled(data, fit, draws), fit)));
+    let estimates = options.bootstrap().estimates(&values(fit), |draws| {
+        values(&refit(&resampled(data, fit, draws), fit))
+    });
     let (places, weights) = estimates.split_at(size * dimensions);
     let labelled = |what: &str, rows: &[String]| {
         (1..=dimensions)
@@ -69,28 +91,50 @@ fn illustrate(
             .map(|(axis, row)| format!("{what} of {row} on dimension {axis}"))
             .collect_vec()
     };
-    finding.estimates = [labelled("coordinate", &data.stimuli), labelled("weight", &data.observers)]
-        .concat()
-        .into_iter()
-        .zip(estimates.iter().copied())
-        .collect();
+    finding.estimates = [
+        labelled("coordinate", &data.stimuli),
+        labelled("weight", &data.observers),
+    ]
+    .concat()
+    .into_iter()
+    .zip(estimates.iter().copied())
+    .collect();
     let weight = |observer: usize, axis: usize| weights[axis * data.observers.len() + observer];
     finding.listings.extend([
-        Listing::matrix("Coordinates", &data.stimuli, names, |row, axis| shown(&places[axis * size + row])),
-        Listing::matrix("Weights", &data.observers, names, |observer, axis| shown(&weight(observer, axis))),
+        Listing::matrix("Coordinates", &data.stimuli, names, |row, axis| {
+            shown(&places[axis * size + row])
+        }),
+        Listing::matrix("Weights", &data.observers, names, |observer, axis| {
+            shown(&weight(observer, axis))
+        }),
     ]);
     if !measures.is_empty() {
-        let rows = measures.iter().map(|(name, _)| (*name).to_owned()).collect_vec();
-        finding.listings.push(Listing::matrix("Correlations with physical measures", &rows, names, |row, axis| {
-            format!("{:.2}", correlation(fit, &measures[row].1, axis))
-        }));
+        let rows = measures
+            .iter()
+            .map(|(name, _)| (*name).to_owned())
+            .collect_vec();
+        finding.listings.push(Listing::matrix(
+            "Correlations with physical measures",
+            &rows,
+            names,
+            |row, axis| format!("{:.2}", correlation(fit, &measures[row].1, axis)),
+        ));
     }
     for axis in 1..dimensions.max(2) {
-        let labels = [names[0].clone(), names.get(axis).cloned().unwrap_or_default()];
+        let labels = [
+            names[0].clone(),
+            names.get(axis).cloned().unwrap_or_default(),
+        ];
         finding.figures.push(Figure::map(
             "The space",
             labels,
-            vec![Series::points("", 0, &data.stimuli, &fit.coordinates, [0, axis])],
+            vec![Series::points(
+                "",
+                0,
+                &data.stimuli,
+                &fit.coordinates,
+                [0, axis],
+            )],
         ));
     }
     let profile = |(observer, name): (usize, &String)| {
@@ -102,7 +146,10 @@ fn illustrate(
         )
     };
     let numbers = (1..=dimensions).map(|axis| axis.to_string()).collect_vec();
-    let axes = [Axis::new("Dimension").named(&numbers), Axis::new("Weight").including(&[0.0])];
+    let axes = [
+        Axis::new("Dimension").named(&numbers),
+        Axis::new("Weight").including(&[0.0]),
+    ];
     finding.figures.push(Figure::chart(
         "Observers' weights",
         axes,
@@ -118,24 +165,44 @@ pub fn analyse(
     options: &Options,
 ) -> Result<(Vec<Finding>, Option<Scaled>)> {
     let by_stress = options.wants(ModelName::Stress);
-    let (reported, size) = (by_stress || options.wants(ModelName::Indscal), data.stimuli.len());
+    let (reported, size) = (
+        by_stress || options.wants(ModelName::Indscal),
+        data.stimuli.len(),
+    );
     if !reported && !options.wants(ModelName::Distance) {
         return Ok((Vec::new(), None));
     }
-    let chosen = options.dimensions.map_or(((size - 1) / 2).clamp(1, 3), usize::from);
+    let chosen = options
+        .dimensions
+        .map_or(((size - 1) / 2).clamp(1, 3), usize::from);
     if chosen >= size {
         return Err(Error::input(
-            format!("{}: {size} stimuli cannot fill {chosen} dimensions", scope.experiment),
+            format!(
+                "{}: {size} stimuli cannot fill {chosen} dimensions",
+                scope.experiment
+            ),
             "ask for fewer",
         ));
     }
-    let tried =
-        if options.dimensions.is_some() || !reported { chosen..=chosen } else { 1..=(size - 2).clamp(chosen, 4) };
+    let tried = if options.dimensions.is_some() || !reported {
+        chosen..=chosen
+    } else {
+        1..=(size - 2).clamp(chosen, 4)
+    };
     let fits = tried
-        .map(|dimensions| if by_stress { stress::fit(data, dimensions) } else { indscal::fit(data, dimensions) })
+        .map(|dimensions| {
+            if by_stress {
+                stress::fit(data, dimensions)
+            } else {
+                indscal::fit(data, dimensions)
+            }
+        })
         .collect_vec();
-    let (model, title, key) =
-        if by_stress { ("stress", "Scaling by stress", "stress") } else { ("indscal", "INDSCAL", "vaf") };
+    let (model, title, key) = if by_stress {
+        ("stress", "Scaling by stress", "stress")
+    } else {
+        ("indscal", "INDSCAL", "vaf")
+    };
     let quality = |fit: &Scaling| if by_stress { fit.stress() } else { fit.vaf() };
     let (mut findings, mut scaled) = (Vec::new(), None);
     for fit in &fits {
@@ -161,23 +228,48 @@ pub fn analyse(
                 counted(dimensions, "dimension"),
                 counted(data.observers.len(), "set")
             );
-            let named = names.iter().filter_map(|name| Some(name.split_once(" (")?.1.trim_end_matches(')'))).join(", ");
+            let named = names
+                .iter()
+                .filter_map(|name| Some(name.split_once(" (")?.1.trim_end_matches(')')))
+                .join(", ");
             if !named.is_empty() {
                 finding.sentence += &format!(" Its dimensions follow {named}.");
             }
-            let rows = fits.iter().map(|fit| vec![fit.coordinates.ncols().to_string(), format!("{:.4}", quality(fit))]);
+            let rows = fits.iter().map(|fit| {
+                vec![
+                    fit.coordinates.ncols().to_string(),
+                    format!("{:.4}", quality(fit)),
+                ]
+            });
             finding.listings.push(Listing::new(
                 "Fit by number of dimensions",
-                ["Dimensions", if by_stress { "Stress" } else { "Variance accounted for" }],
+                [
+                    "Dimensions",
+                    if by_stress {
+                        "Stress"
+                    } else {
+                        "Variance accounted for"
+                    },
+                ],
                 rows,
             ));
             if reported {
                 illustrate(&mut finding, data, fit, &names, measures, options);
             }
-            let space =
-                Space { stimuli: data.stimuli.clone(), dimensions: names, coordinates: fit.coordinates.clone() };
-            scaled =
-                Some(Scaled { space, weights: data.observers.iter().cloned().zip(rows_of(&fit.weights)).collect() });
+            let space = Space {
+                stimuli: data.stimuli.clone(),
+                dimensions: names,
+                coordinates: fit.coordinates.clone(),
+            };
+            scaled = Some(Scaled {
+                space,
+                weights: data
+                    .observers
+                    .iter()
+                    .cloned()
+                    .zip(rows_of(&fit.weights))
+                    .collect(),
+            });
         }
         findings.extend(reported.then_some(finding));
     }

@@ -2,8 +2,8 @@
 
 use super::units::{Answer, Group, Unit, by_condition, label};
 use super::{
-    Finding, Job, ModelName, Options, Scope, confusions, detection, distance, interrelation, learning, levels, scaling,
-    settings,
+    Finding, Job, ModelName, Options, Scope, confusions, detection, distance, interrelation,
+    learning, levels, scaling, settings,
 };
 use crate::diagnostic::Result;
 use crate::fit::{Confusion, Matrix, Proximities, Space};
@@ -18,7 +18,11 @@ pub struct Scaled {
     pub weights: IndexMap<String, Vec<f64>>,
 }
 
-pub fn jobs<'a>(groups: &'a [Group], space: Option<&'a Space>, options: &'a Options) -> Result<Vec<Job<'a>>> {
+pub fn jobs<'a>(
+    groups: &'a [Group],
+    space: Option<&'a Space>,
+    options: &'a Options,
+) -> Result<Vec<Job<'a>>> {
     let (mut jobs, mut spaces): (Vec<Job>, _) = (Vec::new(), Vec::new());
     for group in groups {
         let (findings, scaled) = ratings(group, options)?;
@@ -31,9 +35,16 @@ pub fn jobs<'a>(groups: &'a [Group], space: Option<&'a Space>, options: &'a Opti
             let spaces = spaces.clone();
             jobs.push(Box::new(move || of_unit(unit, &spaces, space, options)));
         }
-        for own in group.units.chunk_by(|a, b| a.scope.observer == b.scope.observer) {
+        for own in group
+            .units
+            .chunk_by(|a, b| a.scope.observer == b.scope.observer)
+        {
             jobs.push(Box::new(move || {
-                Ok([settings::analyse(own, options), interrelation::analyse(own, options)].concat())
+                Ok([
+                    settings::analyse(own, options),
+                    interrelation::analyse(own, options),
+                ]
+                .concat())
             }));
         }
     }
@@ -45,31 +56,60 @@ fn ratings(group: &Group, options: &Options) -> Result<(Vec<Finding>, Vec<Scaled
     let parts = group
         .units
         .iter()
-        .map(|unit| if options.by_session { "" } else { unit.scope.condition.as_str() })
+        .map(|unit| {
+            if options.by_session {
+                ""
+            } else {
+                unit.scope.condition.as_str()
+            }
+        })
         .unique()
         .collect_vec();
-    let questions =
-        design.questions.iter().filter(|(_, question)| matches!(question.kind, Kind::Similarity | Kind::Dissimilarity));
+    let questions = design
+        .questions
+        .iter()
+        .filter(|(_, question)| matches!(question.kind, Kind::Similarity | Kind::Dissimilarity));
     for ((name, question), part) in questions.cartesian_product(parts) {
-        let units = group.units.iter().filter(|unit| unit.scope.condition == part || options.by_session);
+        let units = group
+            .units
+            .iter()
+            .filter(|unit| unit.scope.condition == part || options.by_session);
         let mut judgements = Vec::new();
-        let raters = units.map(|unit| (unit, by_condition(&asked(unit, name), |_| ""))).collect_vec();
+        let raters = units
+            .map(|unit| (unit, by_condition(&asked(unit, name), |_| "")))
+            .collect_vec();
         for (unit, conditions) in &raters {
             // Ratings under another condition count as another rater's, so that they are not averaged.
             for (factors, answers) in conditions {
-                let others = factors
-                    .iter()
-                    .filter(|(_, value)| !answers[0].trial.stimuli.iter().any(|name| name == value.text()));
-                let others = label(&others.map(|(name, value)| (name.clone(), value.clone())).collect());
+                let others = factors.iter().filter(|(_, value)| {
+                    !answers[0]
+                        .trial
+                        .stimuli
+                        .iter()
+                        .any(|name| name == value.text())
+                });
+                let others = label(
+                    &others
+                        .map(|(name, value)| (name.clone(), value.clone()))
+                        .collect(),
+                );
                 let rater = super::joined([
                     &unit.scope.observer,
-                    if options.by_session { &unit.scope.condition } else { "" },
+                    if options.by_session {
+                        &unit.scope.condition
+                    } else {
+                        ""
+                    },
                     &others,
                 ]);
                 for answer in answers {
                     if let ([a, b], Some(Ok(rating))) = (
                         answer.trial.stimuli.as_slice(),
-                        answer.given.response.as_ref().map(|text| text.parse::<f64>()),
+                        answer
+                            .given
+                            .response
+                            .as_ref()
+                            .map(|text| text.parse::<f64>()),
                     ) {
                         judgements.push((rater.clone(), [a, b], rating));
                     }
@@ -77,12 +117,22 @@ fn ratings(group: &Group, options: &Options) -> Result<(Vec<Finding>, Vec<Scaled
             }
         }
         let place = |name: &String| design.stimuli.get_index_of(name);
-        judgements.iter_mut().for_each(|(_, pair, _)| pair.sort_by_key(|name| place(name)));
+        judgements
+            .iter_mut()
+            .for_each(|(_, pair, _)| pair.sort_by_key(|name| place(name)));
         judgements.sort_by_key(|(_, pair, _)| pair.map(place));
-        let judgements =
-            judgements.iter().map(|(rater, [a, b], rating)| ([rater.as_str(), a, b], *rating)).collect_vec();
-        let scope = Scope { experiment: group.name.clone(), observer: String::new(), condition: part.into() };
-        let Some(data) = Proximities::from_judgements(&judgements, question.kind == Kind::Similarity, true) else {
+        let judgements = judgements
+            .iter()
+            .map(|(rater, [a, b], rating)| ([rater.as_str(), a, b], *rating))
+            .collect_vec();
+        let scope = Scope {
+            experiment: group.name.clone(),
+            observer: String::new(),
+            condition: part.into(),
+        };
+        let Some(data) =
+            Proximities::from_judgements(&judgements, question.kind == Kind::Similarity, true)
+        else {
             let warning = "There are too few differing ratings of pairs to scale.".to_owned();
             findings.extend(
                 (options.wants(ModelName::Indscal) && !judgements.is_empty())
@@ -93,8 +143,9 @@ fn ratings(group: &Group, options: &Options) -> Result<(Vec<Finding>, Vec<Scaled
         let measures = design.measures(&data.stimuli);
         let (found, mut scaled) = scaling::analyse(&data, &scope, &measures, options)?;
         findings.extend(found);
-        if let Some((scaled, (name, values))) =
-            scaled.as_mut().zip(measures.iter().find(|(name, _)| *name == options.append))
+        if let Some((scaled, (name, values))) = scaled
+            .as_mut()
+            .zip(measures.iter().find(|(name, _)| *name == options.append))
         {
             scaled.space.append(name, values);
         }
@@ -104,7 +155,11 @@ fn ratings(group: &Group, options: &Options) -> Result<(Vec<Finding>, Vec<Scaled
 }
 
 fn asked<'a>(unit: &Unit<'a>, question: &str) -> Vec<Answer<'a>> {
-    unit.answers.iter().filter(|answer| answer.given.question == question).copied().collect()
+    unit.answers
+        .iter()
+        .filter(|answer| answer.given.question == question)
+        .copied()
+        .collect()
 }
 
 fn is_last_stage(answer: &Answer) -> bool {
@@ -117,22 +172,43 @@ fn is_last_stage(answer: &Answer) -> bool {
 
 /// The row of a confusion matrix: the right answer or, where there is none, the stimulus.
 fn row<'a>(answer: &Answer<'a>) -> &'a str {
-    answer.given.answer.as_deref().or(answer.trial.stimuli.first().map(String::as_str)).unwrap_or("blank")
+    answer
+        .given
+        .answer
+        .as_deref()
+        .or(answer.trial.stimuli.first().map(String::as_str))
+        .unwrap_or("blank")
 }
 
 /// Missed answers are not counted.
 fn tally(like: &Confusion, answers: &[Answer]) -> Confusion {
     let mut counts = Matrix::zeros(like.stimuli.len(), like.responses.len());
     for answer in answers {
-        let column = like.responses.iter().position(|name| Some(name) == answer.given.response.as_ref());
-        if let Some(cell) = like.stimuli.iter().position(|name| name == row(answer)).zip(column) {
+        let column = like
+            .responses
+            .iter()
+            .position(|name| Some(name) == answer.given.response.as_ref());
+        if let Some(cell) = like
+            .stimuli
+            .iter()
+            .position(|name| name == row(answer))
+            .zip(column)
+        {
             counts[cell] += 1.0;
         }
     }
-    Confusion { counts, ..like.clone() }
+    Confusion {
+        counts,
+        ..like.clone()
+    }
 }
 
-fn of_unit(unit: &Unit, spaces: &[Scaled], given: Option<&Space>, options: &Options) -> Result<Vec<Finding>> {
+fn of_unit(
+    unit: &Unit,
+    spaces: &[Scaled],
+    given: Option<&Space>,
+    options: &Options,
+) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
     let in_use = unit
         .answers
@@ -143,12 +219,21 @@ fn of_unit(unit: &Unit, spaces: &[Scaled], given: Option<&Space>, options: &Opti
     let kinds = in_use.counts_by(|question| question.kind);
     let several = |kind| kinds.get(&kind) > Some(&1);
     for (name, question) in &unit.design.questions {
-        let (answers, scope) = (asked(unit, name), unit.scope.narrowed(if several(question.kind) { name } else { "" }));
-        let (graded, plain): (Vec<Answer>, Vec<Answer>) =
-            answers.iter().filter(|answer| is_last_stage(answer)).partition(|answer| {
-                answer.trial.axis.is_some() && (answer.given.answer.is_some() || question.choices.len() == 2)
+        let (answers, scope) = (
+            asked(unit, name),
+            unit.scope
+                .narrowed(if several(question.kind) { name } else { "" }),
+        );
+        let (graded, plain): (Vec<Answer>, Vec<Answer>) = answers
+            .iter()
+            .filter(|answer| is_last_stage(answer))
+            .partition(|answer| {
+                answer.trial.axis.is_some()
+                    && (answer.given.answer.is_some() || question.choices.len() == 2)
             });
-        if matches!(question.kind, Kind::Choice | Kind::Detection) && options.wants(ModelName::Psychometric) {
+        if matches!(question.kind, Kind::Choice | Kind::Detection)
+            && options.wants(ModelName::Psychometric)
+        {
             findings.extend(levels::analyse(&graded, question, &scope, options)?);
         }
         if question.kind == Kind::Detection && options.wants(ModelName::Detection) {
@@ -172,7 +257,8 @@ fn of_unit(unit: &Unit, spaces: &[Scaled], given: Option<&Space>, options: &Opti
             );
             if stimuli.len() > question.choices.len() {
                 stimuli.retain(|name| {
-                    answers.iter().any(|answer| row(answer) == name) || unit.design.stimuli.contains_key(name)
+                    answers.iter().any(|answer| row(answer) == name)
+                        || unit.design.stimuli.contains_key(name)
                 });
                 stimuli.sort_by_key(|name| unit.design.stimuli.get_index_of(name));
             }
@@ -186,17 +272,32 @@ fn of_unit(unit: &Unit, spaces: &[Scaled], given: Option<&Space>, options: &Opti
             );
             let measures = unit.design.measures(&table.stimuli);
             let mut found = confusions::analyse(&table, &scope, &measures, options);
-            let missed = answers.iter().filter(|answer| answer.given.response.is_none()).count();
+            let missed = answers
+                .iter()
+                .filter(|answer| answer.given.response.is_none())
+                .count();
             found
                 .iter_mut()
                 .take(1)
                 .filter(|_| missed > 0)
-                .for_each(|first| first.warnings.push(format!("Missed answers, which are not counted: {missed}.")));
-            let sessions = answers
-                .chunk_by(|a, b| a.session == b.session)
-                .map(|own| (unit.sessions[own[0].session].header.name.as_str(), tally(&table, own)));
+                .for_each(|first| {
+                    first
+                        .warnings
+                        .push(format!("Missed answers, which are not counted: {missed}."))
+                });
+            let sessions = answers.chunk_by(|a, b| a.session == b.session).map(|own| {
+                (
+                    unit.sessions[own[0].session].header.name.as_str(),
+                    tally(&table, own),
+                )
+            });
             if options.model.is_none() {
-                found.extend(learning::analyse(&sessions.collect_vec(), &table, &scope, options));
+                found.extend(learning::analyse(
+                    &sessions.collect_vec(),
+                    &table,
+                    &scope,
+                    options,
+                ));
             }
             if options.wants(ModelName::Distance) && table.counts.sum() > 0.0 {
                 found.extend(match given {

@@ -60,8 +60,13 @@ impl Geometry {
     }
 
     pub fn is_plausible(&self) -> bool {
-        let sized = self.resolution.iter().all(|side| (64..=8192).contains(side));
-        sized && (1.0..=2000.0).contains(&self.width_cm) && (1.0..=5000.0).contains(&self.distance_cm)
+        let sized = self
+            .resolution
+            .iter()
+            .all(|side| (64..=8192).contains(side));
+        sized
+            && (1.0..=2000.0).contains(&self.width_cm)
+            && (1.0..=5000.0).contains(&self.distance_cm)
     }
 }
 
@@ -96,15 +101,29 @@ impl Identity {
             ("back end", &self.backend, &now.backend),
             ("surface format", &self.surface_format, &now.surface_format),
         ]);
-        if let Some((then, now)) =
-            self.refresh_hz.zip(now.refresh_hz).filter(|(then, now)| (then / now - 1.0).abs() > 0.05)
+        if let Some((then, now)) = self
+            .refresh_hz
+            .zip(now.refresh_hz)
+            .filter(|(then, now)| (then / now - 1.0).abs() > 0.05)
         {
-            fatal.push(format!("the refresh rate was {then:.1} Hz and is now {now:.1} Hz"));
+            fatal.push(format!(
+                "the refresh rate was {then:.1} Hz and is now {now:.1} Hz"
+            ));
         }
-        if self.system_ramp.zip(now.system_ramp).is_some_and(|(then, now)| then != now) {
+        if self
+            .system_ramp
+            .zip(now.system_ramp)
+            .is_some_and(|(then, now)| then != now)
+        {
             fatal.push("the system's gamma ramp has changed".into());
         }
-        [fatal, changed(&[("graphics driver", &self.driver, &now.driver), ("wgpu version", &self.wgpu, &now.wgpu)])]
+        [
+            fatal,
+            changed(&[
+                ("graphics driver", &self.driver, &now.driver),
+                ("wgpu version", &self.wgpu, &now.wgpu),
+            ]),
+        ]
     }
 }
 
@@ -133,9 +152,21 @@ pub struct Proof {
 }
 
 impl Proof {
-    pub fn new(points: Vec<[f64; 2]>, range: [f64; 2], tolerance: f64, when: String, instrument: String) -> Self {
-        let (asked, measured): (Vec<f64>, Vec<f64>) = points.iter().map(|&[asked, measured]| (asked, measured)).unzip();
-        let worst = points.iter().map(|[asked, measured]| (asked - measured).abs()).fold(0.0, f64::max);
+    pub fn new(
+        points: Vec<[f64; 2]>,
+        range: [f64; 2],
+        tolerance: f64,
+        when: String,
+        instrument: String,
+    ) -> Self {
+        let (asked, measured): (Vec<f64>, Vec<f64>) = points
+            .iter()
+            .map(|&[asked, measured]| (asked, measured))
+            .unzip();
+        let worst = points
+            .iter()
+            .map(|[asked, measured]| (asked - measured).abs())
+            .fold(0.0, f64::max);
         Self {
             when,
             instrument,
@@ -152,7 +183,11 @@ impl Proof {
 }
 
 pub fn srgb_to_linear(encoded: f64) -> f64 {
-    if encoded <= 0.04045 { encoded / 12.92 } else { ((encoded + 0.055) / 1.055).powf(2.4) }
+    if encoded <= 0.04045 {
+        encoded / 12.92
+    } else {
+        ((encoded + 0.055) / 1.055).powf(2.4)
+    }
 }
 
 impl Calibration {
@@ -164,7 +199,13 @@ impl Calibration {
     /// One whose "luminance" is the level itself, from 0 to 1, for sending chosen codes to a display.
     pub fn uncorrected(bits: u32) -> Self {
         let top = (1u32 << bits) - 1;
-        Self { bits, luminance: (0..=top).map(|code| f64::from(code) / f64::from(top)).collect(), ..Self::nominal() }
+        Self {
+            bits,
+            luminance: (0..=top)
+                .map(|code| f64::from(code) / f64::from(top))
+                .collect(),
+            ..Self::nominal()
+        }
     }
 
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Self> {
@@ -174,7 +215,8 @@ impl Calibration {
                 "make one with `fechner calibrate`; a table of readings needs `fechner calibrate --from`",
             )
         };
-        let calibration: Self = serde_json::from_str(&decode(file, bytes)?).map_err(|error| refuse(&error))?;
+        let calibration: Self =
+            serde_json::from_str(&decode(file, bytes)?).map_err(|error| refuse(&error))?;
         calibration.validate().map_err(|cause| refuse(&cause))?;
         Ok(calibration)
     }
@@ -187,9 +229,15 @@ impl Calibration {
                 .zip(self.luminance.last())
                 .is_some_and(|(&low, &high)| low >= 0.0 && high > low + 1e-6 && high < 1e7);
         match () {
-            () if self.format != FORMAT => Err("its format is newer than this version of Fechner reads"),
-            () if !self.geometry.is_plausible() => Err("its width, distance or resolution is not that of a display"),
-            () if ![8, 10].contains(&self.bits) || self.first_code as usize + self.luminance.len() > 1 << self.bits => {
+            () if self.format != FORMAT => {
+                Err("its format is newer than this version of Fechner reads")
+            }
+            () if !self.geometry.is_plausible() => {
+                Err("its width, distance or resolution is not that of a display")
+            }
+            () if ![8, 10].contains(&self.bits)
+                || self.first_code as usize + self.luminance.len() > 1 << self.bits =>
+            {
                 Err("its codes do not fit 8 or 10 bits")
             }
             () if !rises => Err("its luminance does not rise with the code"),
@@ -231,7 +279,9 @@ impl Calibration {
 
     /// The monitor that it was measured on, if it says.
     pub fn monitor(&self) -> Option<&str> {
-        self.identity.as_ref().map(|identity| identity.monitor.as_str())
+        self.identity
+            .as_ref()
+            .map(|identity| identity.monitor.as_str())
     }
 
     /// Why real data may not be collected with it, if so.

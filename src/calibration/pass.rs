@@ -18,27 +18,45 @@ pub struct Pass {
 impl Pass {
     /// With `every_code`, all 256 are measured, which shows repeated and skipped ones.
     pub fn new(every_code: bool) -> Self {
-        let mut codes =
-            (0..255).step_by(if every_code { 1 } else { 8 }).filter(|&code| code != REFERENCE).collect_vec();
+        let mut codes = (0..255)
+            .step_by(if every_code { 1 } else { 8 })
+            .filter(|&code| code != REFERENCE)
+            .collect_vec();
         codes.shuffle(&mut generator(0, Purpose::Calibration, [0, 0]));
         // White comes first: a dark first reading can knock a Minolta out of remote mode.
-        let with_references = codes.chunks(codes.len().div_ceil(3)).flat_map(|chunk| [&[REFERENCE], chunk].concat());
+        let with_references = codes
+            .chunks(codes.len().div_ceil(3))
+            .flat_map(|chunk| [&[REFERENCE], chunk].concat());
         let opening = std::iter::once(255).chain(with_references).collect_vec();
-        Self { length: if every_code { opening.len() + 16 } else { 80 }, opening }
+        Self {
+            length: if every_code { opening.len() + 16 } else { 80 },
+            opening,
+        }
     }
 
     /// Why a typed reading looks like a slip, if it does.
     pub fn doubt(readings: &[Reading], level: f64, luminance: f64) -> Option<String> {
         let white = readings.first()?.luminance;
         let beside = |darker: bool| {
-            let side = readings.iter().filter(|other| other.level == level || (other.level < level) == darker);
-            side.min_by(|a, b| (a.level - level).abs().total_cmp(&(b.level - level).abs())).map(|other| other.luminance)
+            let side = readings
+                .iter()
+                .filter(|other| other.level == level || (other.level < level) == darker);
+            side.min_by(|a, b| (a.level - level).abs().total_cmp(&(b.level - level).abs()))
+                .map(|other| other.luminance)
         };
         // With no darker reading yet, a very steep power law stands in for one.
-        let (low, high) = (beside(true).unwrap_or(0.0).max(0.5 * white * level.powi(4)), beside(false)?);
+        let (low, high) = (
+            beside(true).unwrap_or(0.0).max(0.5 * white * level.powi(4)),
+            beside(false)?,
+        );
         let plausible = 0.93 * low - 0.002 * white..=1.07 * high + 0.002 * white;
-        (!plausible.contains(&luminance))
-            .then(|| format!("Between {} and {} was expected.", rounded(low), rounded(high)))
+        (!plausible.contains(&luminance)).then(|| {
+            format!(
+                "Between {} and {} was expected.",
+                rounded(low),
+                rounded(high)
+            )
+        })
     }
 
     /// The next level, from 0 to 1.
@@ -50,7 +68,12 @@ impl Pass {
             done if done == self.length - 1 || done % 16 == 0 => Some(level(REFERENCE)),
             _ => {
                 let curve = Curve::fit(readings).ok()?;
-                let times_read = |at: f64| readings.iter().filter(|reading| reading.level == at).count();
+                let times_read = |at: f64| {
+                    readings
+                        .iter()
+                        .filter(|reading| reading.level == at)
+                        .count()
+                };
                 // Three readings outvote a stray one. The ends have no neighbours to vouch for them.
                 let doubtful = curve
                     .outliers
@@ -59,7 +82,9 @@ impl Pass {
                     .chain([1.0, 0.0])
                     .find(|&at| times_read(at) < 3);
                 doubtful.or_else(|| {
-                    (0..=255).map(level).max_by(|&a, &b| curve.uncertainty(a).total_cmp(&curve.uncertainty(b)))
+                    (0..=255)
+                        .map(level)
+                        .max_by(|&a, &b| curve.uncertainty(a).total_cmp(&curve.uncertainty(b)))
                 })
             }
         }

@@ -24,9 +24,14 @@ struct Planned {
 
 impl Planned {
     fn read(&self, registry: Registry) -> Result<(Arc<Plan>, Calibration)> {
-        let (protocol, (calibration, hertz)) =
-            (Experiment::read(&self.protocol, registry)?.only_protocol()?, self.display.read()?);
-        Ok((Plan::new(&protocol, Rig::new(&calibration, hertz), 0)?.into(), calibration))
+        let (protocol, (calibration, hertz)) = (
+            Experiment::read(&self.protocol, registry)?.only_protocol()?,
+            self.display.read()?,
+        );
+        Ok((
+            Plan::new(&protocol, Rig::new(&calibration, hertz), 0)?.into(),
+            calibration,
+        ))
     }
 }
 
@@ -41,7 +46,12 @@ impl Schema {
     fn text(&self) -> String {
         format!(
             "{:#}\n",
-            if self.study { schemars::schema_for!(StudySpec) } else { schemars::schema_for!(Spec) }.as_value()
+            if self.study {
+                schemars::schema_for!(StudySpec)
+            } else {
+                schemars::schema_for!(Spec)
+            }
+            .as_value()
         )
     }
 
@@ -60,35 +70,79 @@ pub struct New {
 
 impl New {
     pub fn run(self) -> Result<()> {
-        let text = |name: &str| builtin::file(name).map(String::from_utf8_lossy).unwrap_or_default();
-        let Some(name) = self.template.as_deref().map(|name| name.trim_end_matches(".json")) else {
-            let about = |name| text(name).lines().next().unwrap_or("").trim_start_matches("// ").to_owned();
-            return print(builtin::templates().map(|name| format!("{name:28}{}", about(name))).join("\n"));
+        let text = |name: &str| {
+            builtin::file(name)
+                .map(String::from_utf8_lossy)
+                .unwrap_or_default()
+        };
+        let Some(name) = self
+            .template
+            .as_deref()
+            .map(|name| name.trim_end_matches(".json"))
+        else {
+            let about = |name| {
+                text(name)
+                    .lines()
+                    .next()
+                    .unwrap_or("")
+                    .trim_start_matches("// ")
+                    .to_owned()
+            };
+            return print(
+                builtin::templates()
+                    .map(|name| format!("{name:28}{}", about(name)))
+                    .join("\n"),
+            );
         };
         if builtin::templates().all(|known| known != name) {
             return Err(Fault::unknown("template", name, builtin::templates()).into());
         }
-        let (path, template) = (self.file.unwrap_or_else(|| format!("{name}.json").into()), text(name));
-        let schema = Schema { study: Source::parse(name, template.as_bytes())?.json.get("study").is_some() };
-        let schema_file = if schema.study { "fechner-study.schema.json" } else { "fechner.schema.json" };
+        let (path, template) = (
+            self.file.unwrap_or_else(|| format!("{name}.json").into()),
+            text(name),
+        );
+        let schema = Schema {
+            study: Source::parse(name, template.as_bytes())?
+                .json
+                .get("study")
+                .is_some(),
+        };
+        let schema_file = if schema.study {
+            "fechner-study.schema.json"
+        } else {
+            "fechner.schema.json"
+        };
         files::create(
             &path,
-            template.replacen("{\n", &format!("{{\n  \"$schema\": \"{schema_file}\",\n"), 1).as_bytes(),
+            template
+                .replacen(
+                    "{\n",
+                    &format!("{{\n  \"$schema\": \"{schema_file}\",\n"),
+                    1,
+                )
+                .as_bytes(),
         )?;
         let schema = schema.text();
-        for (name, bytes) in
-            builtin::companions(template.as_bytes()).into_iter().chain([(schema_file, schema.as_bytes())])
+        for (name, bytes) in builtin::companions(template.as_bytes())
+            .into_iter()
+            .chain([(schema_file, schema.as_bytes())])
         {
             let beside = path.with_file_name(name);
             match files::read(&beside) {
                 Ok(there) if there != bytes => {
-                    eprintln!("note: {} is already there, and is used as it is", beside.display())
+                    eprintln!(
+                        "note: {} is already there, and is used as it is",
+                        beside.display()
+                    )
                 }
                 Ok(_) => {}
                 Err(_) => files::create(&beside, bytes)?,
             }
         }
-        print(format!("Wrote {0}. Next: fechner check {0}", path.display()))
+        print(format!(
+            "Wrote {0}. Next: fechner check {0}",
+            path.display()
+        ))
     }
 }
 
@@ -100,11 +154,17 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, hertz)) =
-            (Experiment::read(&self.planned.protocol, registry)?, self.planned.display.read()?);
-        let protocols = experiment.protocols.iter().unique_by(|protocol| &protocol.source.file);
-        let plans: Vec<Plan> =
-            protocols.map(|protocol| Plan::new(protocol, Rig::new(&calibration, hertz), 0)).try_collect()?;
+        let (experiment, (calibration, hertz)) = (
+            Experiment::read(&self.planned.protocol, registry)?,
+            self.planned.display.read()?,
+        );
+        let protocols = experiment
+            .protocols
+            .iter()
+            .unique_by(|protocol| &protocol.source.file);
+        let plans: Vec<Plan> = protocols
+            .map(|protocol| Plan::new(protocol, Rig::new(&calibration, hertz), 0))
+            .try_collect()?;
         let parts = experiment.study.iter().flat_map(|study| &study.parts);
         let parts = parts
             .map(|part| {
@@ -141,9 +201,17 @@ impl Preview {
         };
         let (plan, calibration) = self.planned.read(registry)?;
         let mut entries = pictures::showable(&plan);
-        let note = if entries.len() > 64 { "These are the first 64 stimuli." } else { "" };
+        let note = if entries.len() > 64 {
+            "These are the first 64 stimuli."
+        } else {
+            ""
+        };
         entries.truncate(64);
-        pictures::write_for_viewing(&Composer::plain(plan, 0).gallery(&entries, note), &calibration, out)
+        pictures::write_for_viewing(
+            &Composer::plain(plan, 0).gallery(&entries, note),
+            &calibration,
+            out,
+        )
     }
 }
 
@@ -195,7 +263,10 @@ pub struct Render {
 }
 
 fn finite(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse().ok().filter(|value: &f64| value.abs() < 1e7).ok_or("give a number, such as 0.03")
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.abs() < 1e7)
+        .ok_or("give a number, such as 0.03")
 }
 
 impl Render {

@@ -19,9 +19,9 @@ fn centimetres(text: &str) -> std::result::Result<f64, String> {
 }
 
 fn resolution(text: &str) -> std::result::Result<[u32; 2], &'static str> {
-    let sides = text
-        .split_once(['x', 'X'])
-        .and_then(|(width, height)| Some([width.trim().parse().ok()?, height.trim().parse().ok()?]));
+    let sides = text.split_once(['x', 'X']).and_then(|(width, height)| {
+        Some([width.trim().parse().ok()?, height.trim().parse().ok()?])
+    });
     sides.ok_or("write it as 1920x1080")
 }
 
@@ -36,7 +36,11 @@ struct Instrument {
 
 impl Instrument {
     fn measuring(&self, model: Model) -> Measuring<'_> {
-        Measuring { model, connection: &self.connection, settle: self.settle }
+        Measuring {
+            model,
+            connection: &self.connection,
+            settle: self.settle,
+        }
     }
 }
 
@@ -80,13 +84,22 @@ pub struct Calibrate {
 }
 
 fn beside(path: &Path, ending: &str) -> PathBuf {
-    path.with_file_name(format!("{}{ending}", path.file_stem().unwrap_or_default().to_string_lossy()))
+    path.with_file_name(format!(
+        "{}{ending}",
+        path.file_stem().unwrap_or_default().to_string_lossy()
+    ))
 }
 
 /// Saves a calibration with its page, and prints what the page says.
 fn publish(calibration: &Calibration, path: &Path) -> Result<()> {
-    files::replace(path, &serde_json::to_vec_pretty(calibration).map_err(|error| Error::unwritable(path, error))?)?;
-    let (analysis, page) = (analysis::calibration::analyse(calibration), beside(path, "-report.html"));
+    files::replace(
+        path,
+        &serde_json::to_vec_pretty(calibration).map_err(|error| Error::unwritable(path, error))?,
+    )?;
+    let (analysis, page) = (
+        analysis::calibration::analyse(calibration),
+        beside(path, "-report.html"),
+    );
     reports::write_page(&analysis, &page)?;
     print(format!(
         "{}\n  From: {}\nSaved {} and its page, {}",
@@ -108,12 +121,16 @@ impl Calibrate {
     fn imported(&self, table: &Path, geometry: Geometry) -> Result<Calibration> {
         let file = table.display().to_string();
         let (readings, origin) = import::readings(&file, &files::read(table)?, &self.choices)?;
-        let curve =
-            Curve::fit(&readings).map_err(|fault| Error::input(format!("{file}: {}", fault.cause), fault.remedy))?;
-        let calibration = Calibration::from_curve(&curve, readings, geometry, 8, Source::Table, origin);
-        calibration
-            .validate()
-            .map_err(|cause| Error::input(format!("{file}: {cause}"), "check its columns, and --level-scale"))?;
+        let curve = Curve::fit(&readings)
+            .map_err(|fault| Error::input(format!("{file}: {}", fault.cause), fault.remedy))?;
+        let calibration =
+            Calibration::from_curve(&curve, readings, geometry, 8, Source::Table, origin);
+        calibration.validate().map_err(|cause| {
+            Error::input(
+                format!("{file}: {cause}"),
+                "check its columns, and --level-scale",
+            )
+        })?;
         Ok(calibration)
     }
 
@@ -141,10 +158,21 @@ impl Calibrate {
         };
         let calibration = match (&self.from, self.photometer) {
             (Some(table), _) => self.imported(table, geometry)?,
-            (_, Some(model)) => calibrate::pass(&display, &self.instrument.measuring(model), self.every_code, &saved)?,
+            (_, Some(model)) => calibrate::pass(
+                &display,
+                &self.instrument.measuring(model),
+                self.every_code,
+                &saved,
+            )?,
             _ => calibrate::by_eye(&display, self.by_eye.unwrap_or(200).into())?,
         };
-        let published = publish(&Calibration { made: Some(files::now()), ..calibration }, &self.out);
+        let published = publish(
+            &Calibration {
+                made: Some(files::now()),
+                ..calibration
+            },
+            &self.out,
+        );
         if self.photometer.is_some() && self.out.exists() {
             // The calibration now holds these readings.
             std::fs::remove_file(&saved).map_err(|error| Error::unwritable(&saved, error))?;

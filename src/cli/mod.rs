@@ -68,10 +68,10 @@ struct CalibrationOption {
 
 impl CalibrationOption {
     fn read(&self) -> Result<Option<Calibration>> {
-        let path = self
-            .calibration
-            .clone()
-            .map_or_else(|| Settings::read().map(|settings| settings.calibration), |path| Ok(Some(path)))?;
+        let path = self.calibration.clone().map_or_else(
+            || Settings::read().map(|settings| settings.calibration),
+            |path| Ok(Some(path)),
+        )?;
         path.as_deref().map(files::calibration).transpose()
     }
 
@@ -100,7 +100,10 @@ impl DisplayOptions {
             .as_ref()
             .and_then(|identity| identity.refresh_hz)
             .filter(|hertz| (20.0..=1000.0).contains(hertz));
-        Ok((calibration, self.refresh.map(f64::from).or(measured).unwrap_or(60.0)))
+        Ok((
+            calibration,
+            self.refresh.map(f64::from).or(measured).unwrap_or(60.0),
+        ))
     }
 }
 

@@ -20,14 +20,19 @@ fn sessions_at(path: &Path) -> Result<Vec<Session>> {
             format!("there is no session at or under {}", path.display()),
             format!("give a folder that holds a {JOURNAL}, or one above it"),
         )),
-        folders => folders.par_iter().map(|folder| read_session(folder)).collect(),
+        folders => folders
+            .par_iter()
+            .map(|folder| read_session(folder))
+            .collect(),
     }
 }
 
 fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
-    let style =
-        ProgressStyle::with_template("Fitting {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = ProgressBar::no_length().with_style(style).with_finish(indicatif::ProgressFinish::AndClear);
+    let style = ProgressStyle::with_template("Fitting {wide_bar} {pos}/{len}")
+        .unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = ProgressBar::no_length()
+        .with_style(style)
+        .with_finish(indicatif::ProgressFinish::AndClear);
     analysis::analyse(inputs, options, &|jobs| {
         bar.set_length(jobs as u64);
         bar.inc(1);
@@ -37,11 +42,23 @@ fn analyse(inputs: &Inputs, options: &Options) -> Result<Analysis> {
 /// Prints a session's summary, and writes its report into its folder.
 pub fn report_session(folder: &Path) -> Result<()> {
     let options = Fit::parse_from(["fit", "--pilots", "."]).options;
-    let mut analysis = analyse(&Inputs { sessions: vec![read_session(folder)?], ..Inputs::default() }, &options)?;
+    let mut analysis = analyse(
+        &Inputs {
+            sessions: vec![read_session(folder)?],
+            ..Inputs::default()
+        },
+        &options,
+    )?;
     let page = reports::write(&analysis, folder)?;
     // The observer's own result should not scroll away under the models.
-    analysis.findings.retain(|finding| finding.headline && finding.model != "comparison");
-    print(format!("{}\nReport: {}", report::summary(&analysis), page.display()))
+    analysis
+        .findings
+        .retain(|finding| finding.headline && finding.model != "comparison");
+    print(format!(
+        "{}\nReport: {}",
+        report::summary(&analysis),
+        page.display()
+    ))
 }
 
 #[derive(Parser)]
@@ -64,19 +81,33 @@ pub struct Fit {
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let mut inputs = Inputs { space: self.space.as_deref().map(tables::space).transpose()?, ..Inputs::default() };
+        let mut inputs = Inputs {
+            space: self.space.as_deref().map(tables::space).transpose()?,
+            ..Inputs::default()
+        };
         for path in &self.paths {
             match path.is_dir() || path.ends_with(JOURNAL) {
                 true => inputs.sessions.extend(sessions_at(path)?),
-                false => inputs
-                    .tables
-                    .push((path.file_stem().unwrap_or_default().to_string_lossy().into(), tables::read(path)?)),
+                false => inputs.tables.push((
+                    path.file_stem()
+                        .unwrap_or_default()
+                        .to_string_lossy()
+                        .into(),
+                    tables::read(path)?,
+                )),
             }
         }
         let analysis = analyse(&inputs, &self.options)?;
-        print(if self.json { report::json(&analysis) } else { report::summary(&analysis) })?;
+        print(if self.json {
+            report::json(&analysis)
+        } else {
+            report::summary(&analysis)
+        })?;
         if let Some(folder) = self.out.or((!self.json).then(|| "report".into())) {
-            eprintln!("\nReport: {}", reports::write(&analysis, &folder)?.display());
+            eprintln!(
+                "\nReport: {}",
+                reports::write(&analysis, &folder)?.display()
+            );
         }
         Ok(())
     }
@@ -105,21 +136,28 @@ pub struct Export {
 
 impl Export {
     pub fn run(self) -> Result<()> {
-        let found = self.paths.iter().map(|path| sessions_at(path)).collect::<Result<Vec<_>>>()?;
+        let found = self
+            .paths
+            .iter()
+            .map(|path| sessions_at(path))
+            .collect::<Result<Vec<_>>>()?;
         let sessions: Vec<Session> =
-            itertools::Itertools::unique_by(found.into_iter().flatten(), Session::identity).collect();
+            itertools::Itertools::unique_by(found.into_iter().flatten(), Session::identity)
+                .collect();
         sessions
             .iter()
             .flat_map(|session| &session.damage)
             .for_each(|damage| eprintln!("warning: {damage}; the intact trials are exported"));
         match (self.format, &self.out) {
             (Format::Csv, None) => written(export::csv(&sessions, std::io::stdout().lock())),
-            (_, None) => {
-                Err(Error::input("this format cannot go to standard output", "name a place for it with --out"))
-            }
+            (_, None) => Err(Error::input(
+                "this format cannot go to standard output",
+                "name a place for it with --out",
+            )),
             (Format::Csv, Some(path)) => {
                 let mut bytes = Vec::new();
-                written(export::csv(&sessions, &mut bytes)).and_then(|()| files::create(path, &bytes))
+                written(export::csv(&sessions, &mut bytes))
+                    .and_then(|()| files::create(path, &bytes))
             }
             (Format::Spreadsheet, Some(path)) => export::spreadsheet(&sessions, path),
             (Format::Bids, Some(path)) => export::bids(&sessions, path),
@@ -136,7 +174,12 @@ pub struct Replay {
     #[arg(long, value_name = "N")]
     trial: u32,
     /// The frame, counted from the stimulus's onset
-    #[arg(long, value_name = "N", default_value_t = 0, allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "N",
+        default_value_t = 0,
+        allow_negative_numbers = true
+    )]
     frame: i64,
     /// The picture to write
     #[arg(long, value_name = "PNG")]

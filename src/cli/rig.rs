@@ -32,7 +32,12 @@ impl Doctor {
             } else {
                 format!("\n{:24}Remedy: {}", "", check.remedy)
             };
-            format!("{:6}{:18}{}{remedy}", ["ok", "check", "FAIL"][check.verdict as usize], check.name, check.finding)
+            format!(
+                "{:6}{:18}{}{remedy}",
+                ["ok", "check", "FAIL"][check.verdict as usize],
+                check.name,
+                check.finding
+            )
         };
         print(checks.iter().map(line).join("\n"))?;
         match checks
@@ -42,7 +47,10 @@ impl Doctor {
             .join(", ")
         {
             failed if failed.is_empty() => Ok(()),
-            failed => Err(Error::failure(format!("this rig failed on: {failed}"), "each remedy is given above")),
+            failed => Err(Error::failure(
+                format!("this rig failed on: {failed}"),
+                "each remedy is given above",
+            )),
         }
     }
 }
@@ -75,7 +83,10 @@ impl Rig {
             files::calibration(path)?;
             settings.calibration = std::path::absolute(path).ok();
         }
-        for (given, kept) in [(self.monitor, &mut settings.monitor), (self.trigger_port, &mut settings.trigger_port)] {
+        for (given, kept) in [
+            (self.monitor, &mut settings.monitor),
+            (self.trigger_port, &mut settings.trigger_port),
+        ] {
             *kept = given.or(kept.take()).filter(|name| name != "none");
         }
         settings.lag_ms = self.lag.or(settings.lag_ms);
@@ -102,13 +113,17 @@ impl Bind {
     pub fn run(self) -> Result<()> {
         let (mut settings, seat) = (Settings::read()?, usize::from(self.seat));
         let learnt = bindings::learn(settings.monitor.as_deref(), seat, &self.buttons)?;
-        let listed = learnt.iter().map(|(control, button)| format!("{control} = {button}")).join("\n");
+        let listed = learnt
+            .iter()
+            .map(|(control, button)| format!("{control} = {button}"))
+            .join("\n");
         // A key belongs to one seat, but each seat's gamepad has the same codes.
+        settings.seats.iter_mut().for_each(|other| {
+            other.retain(|control, _| control.starts_with("pad ") || !learnt.contains_key(control))
+        });
         settings
             .seats
-            .iter_mut()
-            .for_each(|other| other.retain(|control, _| control.starts_with("pad ") || !learnt.contains_key(control)));
-        settings.seats.resize(settings.seats.len().max(seat), Default::default());
+            .resize(settings.seats.len().max(seat), Default::default());
         settings.seats[seat - 1] = learnt;
         settings.save()?;
         print(listed)

@@ -38,7 +38,8 @@ fn conclude((folder, end): Ending) -> Result<()> {
         ));
     };
     results::report_session(&folder)?;
-    end.halted.map_or(Ok(()), |cause| Err(halted(&folder, &cause)))
+    end.halted
+        .map_or(Ok(()), |cause| Err(halted(&folder, &cause)))
 }
 
 fn halted(folder: &Path, cause: &str) -> Error {
@@ -56,18 +57,33 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (data, seed, experiment) =
-            (&self.destination.data, self.destination.seed(), Experiment::built_in("demo", registry)?);
-        let seat = |observer: &str| History::default().first_seat(&experiment, &[observer.into()], &[]);
+        let (data, seed, experiment) = (
+            &self.destination.data,
+            self.destination.seed(),
+            Experiment::built_in("demo", registry)?,
+        );
+        let seat =
+            |observer: &str| History::default().first_seat(&experiment, &[observer.into()], &[]);
         let Ok(desktop) = Desktop::connect() else {
             eprintln!("There is no display, so a simulated observer sits the demo.");
-            let simulator = Simulator { calibration: &Calibration::nominal(), refresh_hz: 60.0, data, overrides: &[] };
+            let simulator = Simulator {
+                calibration: &Calibration::nominal(),
+                refresh_hz: 60.0,
+                data,
+                overrides: &[],
+            };
             let (folder, _, end) = simulator.session(&seat("model"), seed)?;
             return conclude((folder, Some(end)));
         };
         conclude(live::run(
             || Ok(desktop),
-            NewSession { seat: seat("you"), calibration: None, seed, pilot: true, data },
+            NewSession {
+                seat: seat("you"),
+                calibration: None,
+                seed,
+                pilot: true,
+                data,
+            },
             &Settings::read()?,
         )?)
     }
@@ -81,7 +97,9 @@ fn observer_id(text: &str) -> std::result::Result<String, &'static str> {
     if fits {
         Ok(text.into())
     } else {
-        Err("an ID starts with a letter or a digit, ends in no space, and has at most 64 characters")
+        Err(
+            "an ID starts with a letter or a digit, ends in no space, and has at most 64 characters",
+        )
     }
 }
 
@@ -103,12 +121,17 @@ pub struct Run {
 
 /// Offers an unfinished session. Without a terminal to ask at, it only tells of it.
 fn wants_to_resume(folder: &Path) -> bool {
-    eprintln!("This observer has an unfinished session. To go on with it: fechner resume {}", folder.display());
+    eprintln!(
+        "This observer has an unfinished session. To go on with it: fechner resume {}",
+        folder.display()
+    );
     let asked = std::io::stdin().is_terminal().then(|| {
         eprint!("Go on with it now? [Y/n] ");
         std::io::stdin().lines().next()?.ok()
     });
-    asked.flatten().is_some_and(|answer| !answer.trim().to_lowercase().starts_with('n'))
+    asked
+        .flatten()
+        .is_some_and(|answer| !answer.trim().to_lowercase().starts_with('n'))
 }
 
 impl Run {
@@ -119,9 +142,14 @@ impl Run {
                 "give each --observer once",
             ));
         }
-        let (experiment, calibration, data) =
-            (Experiment::read(&self.protocol, registry)?, self.calibration.read()?, &self.destination.data);
-        let unfit = calibration.as_ref().map_or(Some("this rig has none"), Calibration::unfit_for_data);
+        let (experiment, calibration, data) = (
+            Experiment::read(&self.protocol, registry)?,
+            self.calibration.read()?,
+            &self.destination.data,
+        );
+        let unfit = calibration
+            .as_ref()
+            .map_or(Some("this rig has none"), Calibration::unfit_for_data);
         if let Some(why) = unfit.filter(|_| !self.pilot) {
             return Err(Error::input(
                 format!("a session needs a measured calibration, and {why}"),
@@ -129,13 +157,26 @@ impl Run {
             ));
         }
         let history = History::read(data, experiment.name(), self.pilot, false);
-        let own: Vec<_> = self.observer.iter().map(|observer| history.of(observer)).try_collect()?;
+        let own: Vec<_> = self
+            .observer
+            .iter()
+            .map(|observer| history.of(observer))
+            .try_collect()?;
         if let Some(last) = own[0].last().filter(|last| {
-            last.end.is_none() && last.header.observers == self.observer && wants_to_resume(&last.folder)
+            last.end.is_none()
+                && last.header.observers == self.observer
+                && wants_to_resume(&last.folder)
         }) {
-            return Resume { session: last.folder.clone() }.run(registry);
+            return Resume {
+                session: last.folder.clone(),
+            }
+            .run(registry);
         }
-        if !own.iter().map(|sessions| History::sessions_done(sessions)).all_equal() {
+        if !own
+            .iter()
+            .map(|sessions| History::sessions_done(sessions))
+            .all_equal()
+        {
             return Err(Error::input(
                 "these observers are at different sessions of the study",
                 "run them apart until they are level",
@@ -149,14 +190,34 @@ impl Run {
                 data.display()
             ));
         };
-        seat.study
-            .iter()
-            .for_each(|place| eprintln!("{who}: session {} of {}, {}", place.session, place.of, place.part));
-        let seed = session_seed(self.destination.seed(), 0, seat.study.as_ref().map_or(0, |place| place.session - 1));
+        seat.study.iter().for_each(|place| {
+            eprintln!(
+                "{who}: session {} of {}, {}",
+                place.session, place.of, place.part
+            )
+        });
+        let seed = session_seed(
+            self.destination.seed(),
+            0,
+            seat.study.as_ref().map_or(0, |place| place.session - 1),
+        );
         let mut settings = Settings::read()?;
-        let ending =
-            live::run(Desktop::connect, NewSession { seat, calibration, seed, pilot: self.pilot, data }, &settings)?;
-        if let Some(path) = self.calibration.calibration.filter(|_| settings.calibration.is_none() && unfit.is_none()) {
+        let ending = live::run(
+            Desktop::connect,
+            NewSession {
+                seat,
+                calibration,
+                seed,
+                pilot: self.pilot,
+                data,
+            },
+            &settings,
+        )?;
+        if let Some(path) = self
+            .calibration
+            .calibration
+            .filter(|_| settings.calibration.is_none() && unfit.is_none())
+        {
             settings.remember(&path);
         }
         conclude(ending)
@@ -173,11 +234,17 @@ impl Resume {
     pub fn run(self, registry: Registry) -> Result<()> {
         let (journal, session) = Journal::resume(&self.session)?;
         if session.header.simulated.is_none() {
-            return conclude(live::resume(journal, &session, registry, &Settings::read()?)?);
+            return conclude(live::resume(
+                journal,
+                &session,
+                registry,
+                &Settings::read()?,
+            )?);
         }
         let end = simulated::resume(journal, &session, registry)?;
         print(session.folder.display().to_string())?;
-        end.halted.map_or(Ok(()), |cause| Err(halted(&session.folder, &cause)))
+        end.halted
+            .map_or(Ok(()), |cause| Err(halted(&session.folder, &cause)))
     }
 }
 
@@ -199,13 +266,26 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, refresh_hz)) =
-            (Experiment::read(&self.protocol, registry)?, self.display.read()?);
-        let simulator =
-            Simulator { calibration: &calibration, refresh_hz, data: &self.destination.data, overrides: &self.set };
-        simulator.experiment(&experiment, self.observers as usize, self.destination.seed(), |folder, end| {
-            print(folder.display().to_string())?;
-            end.halted.as_ref().map_or(Ok(()), |cause| Err(halted(folder, cause)))
-        })
+        let (experiment, (calibration, refresh_hz)) = (
+            Experiment::read(&self.protocol, registry)?,
+            self.display.read()?,
+        );
+        let simulator = Simulator {
+            calibration: &calibration,
+            refresh_hz,
+            data: &self.destination.data,
+            overrides: &self.set,
+        };
+        simulator.experiment(
+            &experiment,
+            self.observers as usize,
+            self.destination.seed(),
+            |folder, end| {
+                print(folder.display().to_string())?;
+                end.halted
+                    .as_ref()
+                    .map_or(Ok(()), |cause| Err(halted(folder, cause)))
+            },
+        )
     }
 }

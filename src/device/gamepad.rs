@@ -10,9 +10,14 @@ use std::time::{Duration, Instant};
 fn usual_meaning(button: gilrs::Button, code: u32) -> Button {
     use gilrs::Button::*;
     // For a pad that gilrs does not know, Linux's codes for the face buttons of gamepads and joysticks.
-    let by_code = [[0x130, 0x120], [0x131, 0x121], [0x134, 0x122], [0x133, 0x123]]
-        .iter()
-        .position(|codes| codes.contains(&(code & 0xffff)));
+    let by_code = [
+        [0x130, 0x120],
+        [0x131, 0x121],
+        [0x134, 0x122],
+        [0x133, 0x123],
+    ]
+    .iter()
+    .position(|codes| codes.contains(&(code & 0xffff)));
     match button {
         South => Button::Face(0),
         East => Button::Face(1),
@@ -32,20 +37,36 @@ pub fn watch(inputs: Sender<Input>) {
     std::thread::spawn(move || {
         let mut gilrs = Gilrs::new().ok()?;
         let mut order: Vec<_> = gilrs.gamepads().map(|(id, _)| Some(id)).collect();
-        gilrs.gamepads().try_for_each(|(_, pad)| inputs.send(Input::Plugged(pad.name().into()))).ok()?;
+        gilrs
+            .gamepads()
+            .try_for_each(|(_, pad)| inputs.send(Input::Plugged(pad.name().into())))
+            .ok()?;
         let mut leaning = HashMap::new();
         loop {
-            let Some(event) = gilrs.next_event_blocking(None) else { continue };
+            let Some(event) = gilrs.next_event_blocking(None) else {
+                continue;
+            };
             // The kernel's time is better than ours, where it is plausible.
-            let age = event.time.elapsed().ok().filter(|age| *age < Duration::from_millis(200)).unwrap_or_default();
+            let age = event
+                .time
+                .elapsed()
+                .ok()
+                .filter(|age| *age < Duration::from_millis(200))
+                .unwrap_or_default();
             let pad = order.iter().position(|known| *known == Some(event.id));
             let press = |control, usual| {
-                Input::Press(Press { control, usual, pad: pad.or(Some(0)), time: Instant::now() - age })
+                Input::Press(Press {
+                    control,
+                    usual,
+                    pad: pad.or(Some(0)),
+                    time: Instant::now() - age,
+                })
             };
             let input = match event.event {
-                EventType::ButtonPressed(button, code) => {
-                    press(format!("pad {:x}", code.into_u32()), Some(usual_meaning(button, code.into_u32())))
-                }
+                EventType::ButtonPressed(button, code) => press(
+                    format!("pad {:x}", code.into_u32()),
+                    Some(usual_meaning(button, code.into_u32())),
+                ),
                 EventType::AxisChanged(axis, value, code) => {
                     // A stick must come most of the way back before it can press again.
                     let held: &mut f32 = leaning.entry((event.id, code)).or_default();

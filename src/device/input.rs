@@ -41,7 +41,9 @@ impl Press {
                 let seat = if seats == 1 { 0 } else { pad };
                 learnt(seat).or(self.usual.map(|button| (seat, button)))
             }
-            None => (0..seats).find_map(learnt).or(self.usual.map(|button| (0, button))),
+            None => (0..seats)
+                .find_map(learnt)
+                .or(self.usual.map(|button| (0, button))),
         }
     }
 }
@@ -49,7 +51,10 @@ impl Press {
 /// Digits go by the key's place, so NumLock and the layout cannot change them. Letters go by their label.
 pub(super) fn usual_meaning(code: KeyCode, event: &KeyEvent) -> Option<Button> {
     let name = format!("{code:?}");
-    let digit = name.strip_prefix("Digit").or(name.strip_prefix("Numpad")).filter(|rest| rest.len() == 1);
+    let digit = name
+        .strip_prefix("Digit")
+        .or(name.strip_prefix("Numpad"))
+        .filter(|rest| rest.len() == 1);
     match (code, &event.logical_key) {
         _ if digit.is_some() => digit.and_then(Button::named),
         (KeyCode::ArrowLeft, _) => Some(Button::Left),
@@ -59,7 +64,9 @@ pub(super) fn usual_meaning(code: KeyCode, event: &KeyEvent) -> Option<Button> {
         (KeyCode::Space, _) => Some(Button::Space),
         (KeyCode::Enter | KeyCode::NumpadEnter, _) => Some(Button::Enter),
         (KeyCode::Backspace | KeyCode::Delete | KeyCode::NumpadSubtract, _) => Some(Button::Erase),
-        (_, Key::Character(label)) => Button::named(label).or_else(|| name.strip_prefix("Key").and_then(Button::named)),
+        (_, Key::Character(label)) => {
+            Button::named(label).or_else(|| name.strip_prefix("Key").and_then(Button::named))
+        }
         _ => None,
     }
 }

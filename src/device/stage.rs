@@ -43,28 +43,46 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub(super) fn new(opened: Opened, inputs: Receiver<Input>, calibration: &Calibration) -> Result<Self> {
+    pub(super) fn new(
+        opened: Opened,
+        inputs: Receiver<Input>,
+        calibration: &Calibration,
+    ) -> Result<Self> {
         let gpu = Gpu::new(&opened.instance, Some(&opened.surface))?;
-        let (format, offered) = (Renderer::format(calibration.bits), opened.surface.get_capabilities(&gpu.adapter));
+        let (format, offered) = (
+            Renderer::format(calibration.bits),
+            opened.surface.get_capabilities(&gpu.adapter),
+        );
         let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_DST;
         if !offered.formats.contains(&format) || !offered.usages.contains(usage) {
             let cause = format!(
                 "this display offers no {format:?} surface that Fechner can draw on, only {:?}",
                 offered.formats
             );
-            return Err(Error::failure(cause, "calibrate without --ten-bit, or update the graphics driver"));
+            return Err(Error::failure(
+                cause,
+                "calibrate without --ten-bit, or update the graphics driver",
+            ));
         }
         let renderer = Renderer::new(&gpu, format, calibration);
         let asked = Instant::now();
-        while opened.window.inner_size() != opened.monitor.size() && asked.elapsed() < Duration::from_secs(2) {
+        while opened.window.inner_size() != opened.monitor.size()
+            && asked.elapsed() < Duration::from_secs(2)
+        {
             std::thread::sleep(Duration::from_millis(2));
         }
         let screen: [u32; 2] = opened.window.inner_size().into();
-        let unmanaged = offered.color_spaces(format).contains(wgpu::SurfaceColorSpaces::PASS_THROUGH);
+        let unmanaged = offered
+            .color_spaces(format)
+            .contains(wgpu::SurfaceColorSpaces::PASS_THROUGH);
         let configuration = wgpu::SurfaceConfiguration {
             usage,
             format,
-            color_space: if unmanaged { wgpu::SurfaceColorSpace::PassThrough } else { wgpu::SurfaceColorSpace::Auto },
+            color_space: if unmanaged {
+                wgpu::SurfaceColorSpace::PassThrough
+            } else {
+                wgpu::SurfaceColorSpace::Auto
+            },
             width: screen[0].max(1),
             height: screen[1].max(1),
             present_mode: wgpu::PresentMode::Fifo,
@@ -85,7 +103,11 @@ impl Stage {
             forgotten: 0,
             depth: 1,
             count: 0,
-            clock: if platform.has_presentation_times() { Clock::Presentation } else { Clock::Estimate },
+            clock: if platform.has_presentation_times() {
+                Clock::Presentation
+            } else {
+                Clock::Estimate
+            },
             beat: Beat::new(UNSYNCHRONISED_HZ),
             next_tick: Instant::now(),
             configuration,
@@ -105,7 +127,8 @@ impl Stage {
 
     /// When the frame that is `ahead` after the next one to be sent should appear.
     pub fn expected(&self, ahead: u32) -> Instant {
-        self.origin + Duration::from_secs_f64(self.beat.expected(self.in_flight + 1 + ahead).max(0.0))
+        self.origin
+            + Duration::from_secs_f64(self.beat.expected(self.in_flight + 1 + ahead).max(0.0))
     }
 
     fn appeared(&mut self, time: Option<Instant>) {
@@ -130,8 +153,12 @@ impl Stage {
             self.appeared(Some(Instant::now()));
         }
         (self.in_flight, self.count) = (self.in_flight + 1, self.count.wrapping_add(1));
-        let (CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame)) = acquired else {
-            self.opened.surface.configure(&self.renderer.gpu.device, &self.configuration);
+        let (CurrentSurfaceTexture::Success(frame) | CurrentSurfaceTexture::Suboptimal(frame)) =
+            acquired
+        else {
+            self.opened
+                .surface
+                .configure(&self.renderer.gpu.device, &self.configuration);
             std::thread::sleep(Duration::from_secs_f64(self.beat.period));
             return self.appeared(None);
         };
@@ -146,7 +173,10 @@ impl Stage {
         if self.clock == Clock::Unsynchronised {
             self.appeared(Some(Instant::now()));
         }
-        self.platform.presented().into_iter().for_each(|time| self.appeared(time));
+        self.platform
+            .presented()
+            .into_iter()
+            .for_each(|time| self.appeared(time));
     }
 
     fn timed(&mut self, scene: &Scene, frames: usize, delay: Duration) -> Vec<f64> {
@@ -154,7 +184,10 @@ impl Stage {
         let started = Instant::now();
         while self.shown.len() < frames && started.elapsed() < Duration::from_secs(10) {
             std::thread::sleep(delay);
-            self.show(&Scene { dither: self.count, ..scene.clone() });
+            self.show(&Scene {
+                dither: self.count,
+                ..scene.clone()
+            });
         }
         let mut times: Vec<f64> = self.shown.drain(..).map(|(time, _)| time).collect();
         times.dedup();
@@ -177,20 +210,30 @@ impl Stage {
     pub fn measure(&mut self, scene: &Scene, frames: usize) -> Result<Refresh> {
         let fit = |times: Vec<f64>, clock| match times.len() > 2 {
             true => Ok(Refresh::fit(&times, clock)),
-            false => {
-                Err(Error::failure("no frames reach the screen", "wake the monitor, and switch variable refresh off"))
-            }
+            false => Err(Error::failure(
+                "no frames reach the screen",
+                "wake the monitor, and switch variable refresh off",
+            )),
         };
         self.timed(scene, 6, Duration::ZERO);
         self.platform.take_keyboard();
         let mut refresh = fit(self.timed(scene, frames, Duration::ZERO), self.clock)?;
-        let as_reported = self.reported_mode().1.is_some_and(|rate| (refresh.hertz / rate - 1.0).abs() < 0.03);
+        let as_reported = self
+            .reported_mode()
+            .1
+            .is_some_and(|rate| (refresh.hertz / rate - 1.0).abs() < 0.03);
         if self.clock == Clock::Estimate && !as_reported {
             // A refresh keeps a steady beat whatever we do between frames.
-            let delayed = fit(self.timed(scene, frames, Duration::from_secs_f64(0.5 / refresh.hertz)), self.clock)?;
+            let delayed = fit(
+                self.timed(scene, frames, Duration::from_secs_f64(0.5 / refresh.hertz)),
+                self.clock,
+            )?;
             if !refresh.agrees_with(&delayed) {
                 self.clock = Clock::Unsynchronised;
-                refresh = fit(self.timed(scene, frames.min(20), Duration::ZERO), self.clock)?;
+                refresh = fit(
+                    self.timed(scene, frames.min(20), Duration::ZERO),
+                    self.clock,
+                )?;
             }
         }
         if self.clock == Clock::Unsynchronised {
@@ -200,8 +243,14 @@ impl Stage {
         if self.clock == Clock::Estimate {
             self.depth = (0..3).map(|_| self.queue_depth(scene)).max().unwrap_or(1);
         }
-        let (asked, actual) = (name(&self.opened.monitor), self.opened.window.current_monitor());
-        match actual.map(|monitor| name(&monitor)).filter(|actual| *actual != asked) {
+        let (asked, actual) = (
+            name(&self.opened.monitor),
+            self.opened.window.current_monitor(),
+        );
+        match actual
+            .map(|monitor| name(&monitor))
+            .filter(|actual| *actual != asked)
+        {
             Some(actual) => Err(Error::failure(
                 format!("the window opened on {actual}, not on {asked}"),
                 "make that monitor the primary one",
@@ -227,7 +276,10 @@ impl Stage {
     /// Shows a scene for one frame, outside a session.
     pub fn idle(&mut self, scene: &Scene) -> Option<Vec<Press>> {
         self.shown.clear();
-        self.show(&Scene { dither: self.count, ..scene.clone() });
+        self.show(&Scene {
+            dither: self.count,
+            ..scene.clone()
+        });
         self.presses()
     }
 
@@ -255,8 +307,15 @@ impl Stage {
 
     /// The monitor's mode as the system reports it: its size, and its rate if known.
     pub fn reported_mode(&self) -> ([u32; 2], Option<f64>) {
-        let rate = self.opened.monitor.refresh_rate_millihertz().filter(|&rate| rate > 0);
-        (self.opened.monitor.size().into(), rate.map(|rate| f64::from(rate) / 1e3))
+        let rate = self
+            .opened
+            .monitor
+            .refresh_rate_millihertz()
+            .filter(|&rate| rate > 0);
+        (
+            self.opened.monitor.size().into(),
+            rate.map(|rate| f64::from(rate) / 1e3),
+        )
     }
 
     pub fn scale_factor(&self) -> f64 {

@@ -46,20 +46,28 @@ fn failed(cause: impl std::fmt::Display) -> Error {
 
 impl Listener<'_> {
     fn visibility(&self) -> Input {
-        if self.unfocused || self.covered { Input::Hidden } else { Input::Visible }
+        if self.unfocused || self.covered {
+            Input::Hidden
+        } else {
+            Input::Visible
+        }
     }
 
     fn open(&self, event_loop: &ActiveEventLoop) -> Result<Opened> {
-        let monitors: Vec<String> = event_loop.available_monitors().map(|monitor| name(&monitor)).collect();
+        let monitors: Vec<String> = event_loop
+            .available_monitors()
+            .map(|monitor| name(&monitor))
+            .collect();
         let monitor = match self.monitor {
-            Some(wanted) => {
-                event_loop.available_monitors().find(|monitor| name(monitor) == wanted).ok_or_else(|| {
+            Some(wanted) => event_loop
+                .available_monitors()
+                .find(|monitor| name(monitor) == wanted)
+                .ok_or_else(|| {
                     Fault::new(
                         format!("there is no monitor `{wanted}`"),
                         format!("this rig has: {}", monitors.join(", ")),
                     )
-                })?
-            }
+                })?,
             None => event_loop
                 .primary_monitor()
                 .or(event_loop.available_monitors().next())
@@ -71,7 +79,10 @@ impl Listener<'_> {
             .with_inner_size(monitor.size())
             .with_position(monitor.position())
             .with_fullscreen(Some(Fullscreen::Borderless(Some(monitor.clone()))));
-        let (window, instance) = (Arc::new(event_loop.create_window(attributes).map_err(failed)?), Gpu::instance());
+        let (window, instance) = (
+            Arc::new(event_loop.create_window(attributes).map_err(failed)?),
+            Gpu::instance(),
+        );
         window.set_cursor_visible(false);
         Ok(Opened {
             surface: instance.create_surface(window.clone()).map_err(failed)?,
@@ -97,8 +108,14 @@ impl ApplicationHandler for Listener<'_> {
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let time = Instant::now();
         let input = match event {
-            WindowEvent::KeyboardInput { event, is_synthetic, .. } => {
-                let PhysicalKey::Code(code) = event.physical_key else { return };
+            WindowEvent::KeyboardInput {
+                event,
+                is_synthetic,
+                ..
+            } => {
+                let PhysicalKey::Code(code) = event.physical_key else {
+                    return;
+                };
                 if !event.state.is_pressed() {
                     self.held.remove(&code);
                     return;
@@ -149,7 +166,9 @@ pub struct Desktop(EventLoop<()>);
 impl Desktop {
     pub fn connect() -> Result<Self> {
         // winit's own text names its source files, which helps nobody here.
-        EventLoop::new().map(Self).map_err(|_| failed("there is no display"))
+        EventLoop::new()
+            .map(Self)
+            .map_err(|_| failed("there is no display"))
     }
 
     /// Opens the window, and runs `body` on the frame thread.
@@ -165,7 +184,11 @@ impl Desktop {
             let frames = scope.spawn(move || {
                 let _closer = closer;
                 super::gamepad::watch(for_gamepads);
-                body(&mut Stage::new(window.recv().map_err(failed)??, received, calibration)?)
+                body(&mut Stage::new(
+                    window.recv().map_err(failed)??,
+                    received,
+                    calibration,
+                )?)
             });
             let ran = self.0.run_app(&mut Listener {
                 monitor,
@@ -175,7 +198,9 @@ impl Desktop {
                 unfocused: false,
                 covered: false,
             });
-            let result = frames.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            let result = frames
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             ran.map(|()| result).map_err(failed)
         })
     }

@@ -24,7 +24,13 @@ pub struct Check {
     pub remedy: String,
 }
 
-fn check(name: &'static str, good: bool, otherwise: Verdict, finding: impl ToString, remedy: &str) -> Check {
+fn check(
+    name: &'static str,
+    good: bool,
+    otherwise: Verdict,
+    finding: impl ToString,
+    remedy: &str,
+) -> Check {
     Check {
         name,
         verdict: if good { Verdict::Good } else { otherwise },
@@ -41,8 +47,16 @@ fn failed(name: &'static str, error: crate::diagnostic::Error) -> Check {
 fn graphics(renderer: &mut Renderer) -> Result<[Check; 2]> {
     let (adapter, error) = (renderer.gpu.adapter.get_info(), renderer.output_error()?);
     let software = adapter.device_type == wgpu::DeviceType::Cpu;
-    let name =
-        format!("{} on {}{}", adapter.name, adapter.backend, if software { ", a software renderer" } else { "" });
+    let name = format!(
+        "{} on {}{}",
+        adapter.name,
+        adapter.backend,
+        if software {
+            ", a software renderer"
+        } else {
+            ""
+        }
+    );
     Ok([
         check(
             "Renderer",
@@ -71,17 +85,25 @@ fn screen(
     let range = calibration.map_or_else(|| Calibration::nominal().range(), Calibration::range);
     let lettering = Lettering::new(stage.screen, range[0] + 0.25 * (range[1] - range[0]), range);
     let refresh = stage.measure(&lettering.page("Timing the display", ""), 180)?;
-    let ((mode, reported), identity, synchronised) =
-        (stage.reported_mode(), stage.identity(&refresh), refresh.clock != Clock::Unsynchronised);
-    let (as_reported, steady) =
-        (reported.is_none_or(|rate| (refresh.hertz / rate - 1.0).abs() < 0.03), refresh.jitter_ms < 1.0);
+    let ((mode, reported), identity, synchronised) = (
+        stage.reported_mode(),
+        stage.identity(&refresh),
+        refresh.clock != Clock::Unsynchronised,
+    );
+    let (as_reported, steady) = (
+        reported.is_none_or(|rate| (refresh.hertz / rate - 1.0).abs() < 0.03),
+        refresh.jitter_ms < 1.0,
+    );
     let rate = format!(
         "{:.2} Hz on {}; the system reports {}",
         refresh.hertz,
         identity.monitor,
         reported.map_or("none".into(), |rate| format!("{rate:.2} Hz"))
     );
-    let jitter = format!("{:.2} ms of jitter, and {} of 180 refreshes missed", refresh.jitter_ms, refresh.missed);
+    let jitter = format!(
+        "{:.2} ms of jitter, and {} of 180 refreshes missed",
+        refresh.jitter_ms, refresh.missed
+    );
     let size = format!(
         "{} x {} px, with the desktop scaled to {:.0}%",
         stage.screen[0],
@@ -90,7 +112,13 @@ fn screen(
     );
     let fixed = synchronised && steady && as_reported;
     let mut checks = vec![
-        check("Refresh rate", as_reported, Doubtful, rate, "choose a fixed rate, and close other programs"),
+        check(
+            "Refresh rate",
+            as_reported,
+            Doubtful,
+            rate,
+            "choose a fixed rate, and close other programs",
+        ),
         check(
             "Synchronised",
             synchronised,
@@ -109,7 +137,11 @@ fn screen(
             "Variable refresh",
             fixed,
             Doubtful,
-            if fixed { "no sign of it" } else { "the beat is not fixed" },
+            if fixed {
+                "no sign of it"
+            } else {
+                "the beat is not fixed"
+            },
             "switch G-Sync, FreeSync or ProMotion off",
         ),
         check(
@@ -132,29 +164,53 @@ fn screen(
         ),
     ];
     checks.extend(graphics(&mut stage.renderer)?);
-    checks.extend(calibration.map(|calibration| match super::match_display(calibration, stage.screen, &identity) {
-        Ok(changes) if changes.is_empty() => check("Display", true, Bad, "is the calibrated one", ""),
-        Ok(changes) => check("Display", false, Doubtful, changes.join("; "), "run `fechner verify`"),
-        Err(error) => failed("Display", error),
+    checks.extend(calibration.map(|calibration| {
+        match super::match_display(calibration, stage.screen, &identity) {
+            Ok(changes) if changes.is_empty() => {
+                check("Display", true, Bad, "is the calibrated one", "")
+            }
+            Ok(changes) => check(
+                "Display",
+                false,
+                Doubtful,
+                changes.join("; "),
+                "run `fechner verify`",
+            ),
+            Err(error) => failed("Display", error),
+        }
     }));
     let (mut heard, mut deadline) = ([Vec::new(), Vec::new()], Instant::now() + wait);
     while Instant::now() < deadline {
-        let text =
-            format!("Press each key and gamepad button that observers will use.\n\n{}", heard.concat().join(",  "));
-        let Some(presses) = stage.idle(&lettering.page(&text, "This ends by itself, or with Escape.")) else { break };
+        let text = format!(
+            "Press each key and gamepad button that observers will use.\n\n{}",
+            heard.concat().join(",  ")
+        );
+        let Some(presses) =
+            stage.idle(&lettering.page(&text, "This ends by itself, or with Escape."))
+        else {
+            break;
+        };
         for press in presses {
             let meaning = press
                 .meaning(settings, settings.seats.len().max(1))
                 .map_or("nothing".into(), |(_, button)| button.to_string());
-            let (list, entry): (&mut Vec<String>, _) =
-                (&mut heard[usize::from(press.pad.is_some())], format!("{} = {meaning}", press.control));
+            let (list, entry): (&mut Vec<String>, _) = (
+                &mut heard[usize::from(press.pad.is_some())],
+                format!("{} = {meaning}", press.control),
+            );
             if !list.contains(&entry) {
                 list.push(entry);
             }
             deadline = Instant::now() + wait;
         }
     }
-    let listed = |entries: &[String], none: &str| if entries.is_empty() { none.into() } else { entries.join(", ") };
+    let listed = |entries: &[String], none: &str| {
+        if entries.is_empty() {
+            none.into()
+        } else {
+            entries.join(", ")
+        }
+    };
     checks.push(check(
         "Keys",
         !heard[0].is_empty(),
@@ -165,7 +221,11 @@ fn screen(
     let pads = if stage.pads.is_empty() {
         "none is plugged in".into()
     } else {
-        format!("{}: {}", stage.pads.join(", "), listed(&heard[1], "nothing was pressed"))
+        format!(
+            "{}: {}",
+            stage.pads.join(", "),
+            listed(&heard[1], "nothing was pressed")
+        )
     };
     checks.push(check(
         "Gamepad",
@@ -190,10 +250,18 @@ fn sound() -> Check {
             );
         }
     };
-    let tone = sound.samples(&Tone { hertz: 660.0, seconds: 0.2, volume: 0.3 });
+    let tone = sound.samples(&Tone {
+        hertz: 660.0,
+        seconds: 0.2,
+        volume: 0.3,
+    });
     sound.play(&tone, Instant::now() + Duration::from_millis(300));
     std::thread::sleep(Duration::from_millis(600));
-    let finding = format!("a tone was played on {}, with {} ms of latency", sound.name, sound.latency().as_millis());
+    let finding = format!(
+        "a tone was played on {}, with {} ms of latency",
+        sound.name,
+        sound.latency().as_millis()
+    );
     let trouble = sound.troubles.try_recv().ok();
     check(
         "Sound",
@@ -205,13 +273,21 @@ fn sound() -> Check {
 }
 
 /// `wait` is how long the key test waits for a press.
-pub fn examine(calibration: Option<&Calibration>, settings: &Settings, wait: Duration) -> Vec<Check> {
+pub fn examine(
+    calibration: Option<&Calibration>,
+    settings: &Settings,
+    wait: Duration,
+) -> Vec<Check> {
     let used = calibration.cloned().unwrap_or_else(Calibration::nominal);
     let monitor = used.monitor().or(settings.monitor.as_deref());
-    let windowed = Desktop::connect()
-        .and_then(|desktop| desktop.open(monitor, &used, |stage| screen(stage, calibration, settings, wait)));
+    let windowed = Desktop::connect().and_then(|desktop| {
+        desktop.open(monitor, &used, |stage| {
+            screen(stage, calibration, settings, wait)
+        })
+    });
     let mut checks = windowed.unwrap_or_else(|error| {
-        let offscreen = Gpu::headless().and_then(|gpu| graphics(&mut Renderer::offscreen(&gpu, &used)));
+        let offscreen =
+            Gpu::headless().and_then(|gpu| graphics(&mut Renderer::offscreen(&gpu, &used)));
         [failed("Window", error)]
             .into_iter()
             .chain(offscreen.map_or_else(|error| vec![failed("Renderer", error)], Vec::from))
@@ -226,7 +302,13 @@ pub fn examine(calibration: Option<&Calibration>, settings: &Settings, wait: Dur
             "this rig has none, so only pilots can run",
             "run `fechner calibrate`",
         ),
-        (Some(Some(why)), _) => check("Calibration", false, Verdict::Bad, why, "run `fechner calibrate`"),
+        (Some(Some(why)), _) => check(
+            "Calibration",
+            false,
+            Verdict::Bad,
+            why,
+            "run `fechner calibrate`",
+        ),
         (_, Some(days)) => check(
             "Calibration",
             days < 30.0,
@@ -234,12 +316,23 @@ pub fn examine(calibration: Option<&Calibration>, settings: &Settings, wait: Dur
             format!("proved {days:.0} days ago"),
             "run `fechner verify`",
         ),
-        (_, None) => check("Calibration", false, Verdict::Doubtful, "it has never been proved", "run `fechner verify`"),
+        (_, None) => check(
+            "Calibration",
+            false,
+            Verdict::Doubtful,
+            "it has never been proved",
+            "run `fechner verify`",
+        ),
     });
     checks.push(sound());
-    checks.extend(settings.trigger_port.as_deref().map(|port| match Triggers::open(port) {
-        Ok(_) => check("Triggers", true, Verdict::Bad, format!("{port} opens"), ""),
-        Err(error) => failed("Triggers", error),
-    }));
+    checks.extend(
+        settings
+            .trigger_port
+            .as_deref()
+            .map(|port| match Triggers::open(port) {
+                Ok(_) => check("Triggers", true, Verdict::Bad, format!("{port} opens"), ""),
+                Err(error) => failed("Triggers", error),
+            }),
+    );
     checks
 }

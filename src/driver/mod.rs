@@ -22,7 +22,10 @@ use std::sync::Arc;
 pub fn refuse_without_blocks(plan: &Plan) -> Result<()> {
     match plan.blocks.is_empty() {
         true => Err(Error::input(
-            format!("{} has no blocks, so there is nothing to run", plan.protocol.source.file),
+            format!(
+                "{} has no blocks, so there is nothing to run",
+                plan.protocol.source.file
+            ),
             "add `trials` and `blocks`; `fechner new` lists templates that have them",
         )),
         false => Ok(()),
@@ -30,12 +33,24 @@ pub fn refuse_without_blocks(plan: &Plan) -> Result<()> {
 }
 
 /// Folds a stored session's trials, and marks the one that was broken off.
-pub fn restore(plan: &Arc<Plan>, session: &Session, sitting: Sitting, journal: &mut Journal) -> Result<Sequencer> {
+pub fn restore(
+    plan: &Arc<Plan>,
+    session: &Session,
+    sitting: Sitting,
+    journal: &mut Journal,
+) -> Result<Sequencer> {
     let mut sequencer = Sequencer::new(plan.clone(), &session.header);
-    session.trials.iter().try_for_each(|(_, trial)| sequencer.restore(trial)).map_err(|cause| {
-        let remedy = format!("resume it with the version that began it, {}", session.header.sitting.software);
-        Error::input(format!("{}: {cause}", session.folder.display()), remedy)
-    })?;
+    session
+        .trials
+        .iter()
+        .try_for_each(|(_, trial)| sequencer.restore(trial))
+        .map_err(|cause| {
+            let remedy = format!(
+                "resume it with the version that began it, {}",
+                session.header.sitting.software
+            );
+            Error::input(format!("{}: {cause}", session.folder.display()), remedy)
+        })?;
     if let (true, Ok(Some((_, mut broken)))) = (session.broken, sequencer.upcoming()) {
         broken.cause = Some("the program was stopped".into());
         journal.append(&Record::Trial(broken.into()));
@@ -45,16 +60,30 @@ pub fn restore(plan: &Arc<Plan>, session: &Session, sitting: Sitting, journal: &
 }
 
 /// Refuses a display that is not the calibrated one. Returns the differences that may not matter.
-fn match_display(calibration: &Calibration, screen: [u32; 2], now: &Identity) -> Result<Vec<String>> {
-    let [mut fatal, mild] = calibration.identity.as_ref().map(|then| then.differences(now)).unwrap_or_default();
+fn match_display(
+    calibration: &Calibration,
+    screen: [u32; 2],
+    now: &Identity,
+) -> Result<Vec<String>> {
+    let [mut fatal, mild] = calibration
+        .identity
+        .as_ref()
+        .map(|then| then.differences(now))
+        .unwrap_or_default();
     let [width, height] = calibration.geometry.resolution;
     if [width, height] != screen {
-        fatal.push(format!("it was made at {width} x {height}, and the screen is {} x {}", screen[0], screen[1]));
+        fatal.push(format!(
+            "it was made at {width} x {height}, and the screen is {} x {}",
+            screen[0], screen[1]
+        ));
     }
     match fatal.is_empty() {
         true => Ok(mild),
         false => Err(Error::input(
-            format!("the calibration is not for this display: {}", fatal.join("; ")),
+            format!(
+                "the calibration is not for this display: {}",
+                fatal.join("; ")
+            ),
             "put the display back as it was, or calibrate again",
         )),
     }

@@ -29,7 +29,11 @@ impl Preflight {
         observers: &[String],
         pilot: bool,
     ) -> Result<Self> {
-        let blank = Scene { background: plan.background, field: plan.field, ..Scene::default() };
+        let blank = Scene {
+            background: plan.background,
+            field: plan.field,
+            ..Scene::default()
+        };
         stage.show(&blank);
         let sound = match plan.needs_sound().then(Sound::open) {
             Some(Err(cause)) if !pilot => {
@@ -43,7 +47,9 @@ impl Preflight {
         let refresh = stage.measure(&blank, 48)?;
         let identity = stage.identity(&refresh);
         let mut notes = match_display(calibration, stage.screen, &identity)?;
-        notes.iter_mut().for_each(|note| *note = format!("since the calibration, {note}; run `fechner verify`"));
+        notes.iter_mut().for_each(|note| {
+            *note = format!("since the calibration, {note}; run `fechner verify`")
+        });
         if stage.renderer.output_error()? > Renderer::LARGEST_OUTPUT_ERROR {
             return Err(Error::failure(
                 "this graphics driver does not draw the luminances asked for",
@@ -55,9 +61,14 @@ impl Preflight {
                 "this display does not wait for a refresh, so the session's timing is marked unsynchronised".into(),
             );
         }
-        let sound =
-            sound.and_then(|sound| sound.map_err(|cause| notes.push(format!("going on without tones: {cause}"))).ok());
-        stage.presses().ok_or_else(|| Error::failure("the session was stopped before it began", "run it again"))?;
+        let sound = sound.and_then(|sound| {
+            sound
+                .map_err(|cause| notes.push(format!("going on without tones: {cause}")))
+                .ok()
+        });
+        stage.presses().ok_or_else(|| {
+            Error::failure("the session was stopped before it began", "run it again")
+        })?;
         let controls = Controls::claim(stage, plan, settings, observers)?;
         let sitting = Sitting {
             clock: refresh.clock,
@@ -73,7 +84,11 @@ impl Preflight {
             sitting,
             sound,
             controls,
-            triggers: settings.trigger_port.as_deref().map(Triggers::open).transpose()?,
+            triggers: settings
+                .trigger_port
+                .as_deref()
+                .map(Triggers::open)
+                .transpose()?,
             notes,
         })
     }

@@ -17,7 +17,11 @@ pub struct Scribe {
 impl Scribe {
     pub fn start(journal: Journal) -> Self {
         let ((records, received), (sender, events)) = (mpsc::channel(), mpsc::channel());
-        Self { records, events, thread: std::thread::spawn(move || keep(journal, &received, &sender)) }
+        Self {
+            records,
+            events,
+            thread: std::thread::spawn(move || keep(journal, &received, &sender)),
+        }
     }
 
     pub fn append(&self, record: Record) {
@@ -27,7 +31,9 @@ impl Scribe {
 
     pub fn finish(self) -> Result<()> {
         drop(self.records);
-        self.thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        self.thread
+            .join()
+            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 }
 
@@ -68,13 +74,26 @@ fn keep(mut journal: Journal, records: &Receiver<Record>, events: &Sender<Event>
 /// Puts what the session's disk would not take in the temporary folder, or else in the message.
 fn rescue(journal: &Journal, cause: &std::io::Error) -> Error {
     let save = || {
-        let mut file = tempfile::Builder::new().prefix("fechner-rescued-").suffix(".jsonl").tempfile()?;
+        let mut file = tempfile::Builder::new()
+            .prefix("fechner-rescued-")
+            .suffix(".jsonl")
+            .tempfile()?;
         file.write_all(journal.unwritten())?;
         std::io::Result::Ok(file.keep()?.1.display().to_string())
     };
-    let kept = save().unwrap_or_else(|_| format!("these lines:\n{}", String::from_utf8_lossy(journal.unwritten())));
+    let kept = save().unwrap_or_else(|_| {
+        format!(
+            "these lines:\n{}",
+            String::from_utf8_lossy(journal.unwritten())
+        )
+    });
     Error::failure(
-        format!("the last records could not be added to {}: {cause}", journal.folder.display()),
-        format!("make room and resume, which runs the unsaved trial again; its record is in {kept}"),
+        format!(
+            "the last records could not be added to {}: {cause}",
+            journal.folder.display()
+        ),
+        format!(
+            "make room and resume, which runs the unsaved trial again; its record is in {kept}"
+        ),
     )
 }

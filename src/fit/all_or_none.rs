@@ -31,7 +31,8 @@ pub fn fit(table: &Confusion) -> AllOrNone {
     // EM, with recognition profiled out: a row's errors tell how many of its right answers were luck.
     for _ in 0..if missed.sum() > 0.0 { 20_000 } else { 0 } {
         for i in 0..size {
-            guessed[i] = misused[i] + right[i].min(missed[i] * guess[i] / (1.0 - guess[i]).max(1e-300));
+            guessed[i] =
+                misused[i] + right[i].min(missed[i] * guess[i] / (1.0 - guess[i]).max(1e-300));
         }
         let total: f64 = guessed.iter().sum();
         let moved: f64 = guess
@@ -43,20 +44,38 @@ pub fn fit(table: &Confusion) -> AllOrNone {
             break;
         }
     }
-    let unbounded =
-        (0..size).map(|i| 1.0 - missed[i] / (right[i] + missed[i]) / (1.0 - guess[i]).max(1e-300)).collect_vec();
-    let recognition = unbounded.iter().map(|&c| if c < 0.0 { 0.0 } else { c }).collect_vec();
+    let unbounded = (0..size)
+        .map(|i| 1.0 - missed[i] / (right[i] + missed[i]) / (1.0 - guess[i]).max(1e-300))
+        .collect_vec();
+    let recognition = unbounded
+        .iter()
+        .map(|&c| if c < 0.0 { 0.0 } else { c })
+        .collect_vec();
     let predicted = Matrix::from_fn(size, size, |i, j| {
         let known = recognition[i].max(0.0);
         known * f64::from(i == j) + (1.0 - known) * guess[j]
     });
 
     let mut warnings = table.warnings();
-    let named = |chosen: &dyn Fn(usize) -> bool| (0..size).filter(|&i| chosen(i)).map(|i| &table.stimuli[i]).join(", ");
+    let named = |chosen: &dyn Fn(usize) -> bool| {
+        (0..size)
+            .filter(|&i| chosen(i))
+            .map(|i| &table.stimuli[i])
+            .join(", ")
+    };
     for (names, what) in [
-        (named(&|i| unbounded[i] < -1e-9), "The bound c >= 0 binds for"),
-        (named(&|i| unbounded[i] == 1.0), "Recognition is at its bound of 1 for"),
-        (named(&|i| guess[i] < 1e-9), "The guessing share is at its bound of 0 for"),
+        (
+            named(&|i| unbounded[i] < -1e-9),
+            "The bound c >= 0 binds for",
+        ),
+        (
+            named(&|i| unbounded[i] == 1.0),
+            "Recognition is at its bound of 1 for",
+        ),
+        (
+            named(&|i| guess[i] < 1e-9),
+            "The guessing share is at its bound of 0 for",
+        ),
     ] {
         if !names.is_empty() {
             warnings.push(format!("{what} {names}."));

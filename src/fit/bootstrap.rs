@@ -36,12 +36,25 @@ impl Estimate {
 impl Bootstrap {
     /// Calls `draw` once for each resample, with its index and a generator of its own.
     pub fn draw<T: Send>(&self, draw: impl Fn(usize, &mut Generator) -> T + Sync) -> Vec<T> {
-        let one = |index: usize| draw(index, &mut generator(self.seed, Purpose::Bootstrap, [index as u64, 0]));
-        (0..self.samples).into_par_iter().with_min_len(16).map(one).collect()
+        let one = |index: usize| {
+            draw(
+                index,
+                &mut generator(self.seed, Purpose::Bootstrap, [index as u64, 0]),
+            )
+        };
+        (0..self.samples)
+            .into_par_iter()
+            .with_min_len(16)
+            .map(one)
+            .collect()
     }
 
     /// Percentile intervals about `values`; `refit` gives the same list from one resample.
-    pub fn estimates(&self, values: &[f64], refit: impl Fn(&mut Generator) -> Vec<f64> + Sync) -> Vec<Estimate> {
+    pub fn estimates(
+        &self,
+        values: &[f64],
+        refit: impl Fn(&mut Generator) -> Vec<f64> + Sync,
+    ) -> Vec<Estimate> {
         percentiles(values, &self.draw(|_, generator| refit(generator)))
     }
 
@@ -49,19 +62,30 @@ impl Bootstrap {
     pub fn p_value(&self, observed: f64, simulate: impl Fn(&mut Generator) -> f64 + Sync) -> f64 {
         let reached = self.draw(|_, generator| simulate(generator) >= observed - 1e-9);
         let hits = reached.iter().filter(|&&reached| reached).count();
-        if self.samples == 0 || observed.is_nan() { f64::NAN } else { (hits + 1) as f64 / (self.samples + 1) as f64 }
+        if self.samples == 0 || observed.is_nan() {
+            f64::NAN
+        } else {
+            (hits + 1) as f64 / (self.samples + 1) as f64
+        }
     }
 }
 
 /// Intervals from resampled lists. A value that over a tenth of the resamples lack gets none.
 pub fn percentiles(values: &[f64], resampled: &[Vec<f64>]) -> Vec<Estimate> {
     let estimate = |(index, &value): (usize, &f64)| {
-        let mut column: Vec<f64> =
-            resampled.iter().filter_map(|list| list.get(index).copied()).filter(|x| !x.is_nan()).collect();
+        let mut column: Vec<f64> = resampled
+            .iter()
+            .filter_map(|list| list.get(index).copied())
+            .filter(|x| !x.is_nan())
+            .collect();
         if value.is_nan() || column.len() * 10 < resampled.len() * 9 {
             column.clear();
         }
-        Estimate { value, low: quantile(&column, 0.025), high: quantile(&column, 0.975) }
+        Estimate {
+            value,
+            low: quantile(&column, 0.025),
+            high: quantile(&column, 0.975),
+        }
     };
     values.iter().enumerate().map(estimate).collect()
 }
@@ -76,7 +100,10 @@ pub fn binomial(trials: f64, probability: f64, generator: &mut Generator) -> f64
 pub fn resample(values: &[f64], generator: &mut Generator) -> Vec<f64> {
     let (count, centre) = (values.len(), super::statistics::mean(values));
     let spread = (count as f64 / count.saturating_sub(1).max(1) as f64).sqrt();
-    values.iter().map(|_| centre + spread * (values[generator.random_range(0..count)] - centre)).collect()
+    values
+        .iter()
+        .map(|_| centre + spread * (values[generator.random_range(0..count)] - centre))
+        .collect()
 }
 
 /// A proportion with Wilson's interval, which unlike a resampled one keeps its width at 0 and 1.
@@ -84,5 +111,9 @@ pub fn proportion(successes: f64, trials: f64) -> Estimate {
     const Z: f64 = 1.959_964;
     let (centre, scale) = (successes + Z * Z / 2.0, trials + Z * Z);
     let half = Z * (successes * (trials - successes) / trials + Z * Z / 4.0).sqrt();
-    Estimate { value: successes / trials, low: (centre - half) / scale, high: (centre + half) / scale }
+    Estimate {
+        value: successes / trials,
+        low: (centre - half) / scale,
+        high: (centre + half) / scale,
+    }
 }

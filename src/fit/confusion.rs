@@ -63,7 +63,9 @@ impl Confusion {
 
     /// The column of a row's right response, if it has one.
     pub fn right_response(&self, row: usize) -> Option<usize> {
-        self.responses.iter().position(|response| *response == self.stimuli[row])
+        self.responses
+            .iter()
+            .position(|response| *response == self.stimuli[row])
     }
 
     /// Each row divided by its total; an empty row stays zero.
@@ -73,22 +75,37 @@ impl Confusion {
 
     /// Right responses and trials, among the stimuli that have a right response.
     pub fn correct_and_trials(&self) -> (f64, f64) {
-        let scored = (0..self.stimuli.len())
-            .filter_map(|row| Some((self.counts[(row, self.right_response(row)?)], self.counts.row(row).sum())));
+        let scored = (0..self.stimuli.len()).filter_map(|row| {
+            Some((
+                self.counts[(row, self.right_response(row)?)],
+                self.counts.row(row).sum(),
+            ))
+        });
         scored.fold((0.0, 0.0), |sums, row| (sums.0 + row.0, sums.1 + row.1))
     }
 
     /// The probabilities that would hold if responses ignored the stimulus.
     pub fn guessing(&self) -> Matrix {
         let shares = self.counts.row_sum() / self.counts.sum().max(1.0);
-        Matrix::from_fn(self.counts.nrows(), self.counts.ncols(), |_, column| shares[column])
+        Matrix::from_fn(self.counts.nrows(), self.counts.ncols(), |_, column| {
+            shares[column]
+        })
     }
 
     /// The test of independence of stimulus and response. Empty rows and columns add no freedom.
     pub fn independence(&self) -> Goodness {
-        let used = self.counts.row_sum().iter().filter(|&&total| total > 0.0).count().saturating_sub(1);
+        let used = self
+            .counts
+            .row_sum()
+            .iter()
+            .filter(|&&total| total > 0.0)
+            .count()
+            .saturating_sub(1);
         let df = (self.rows_with_trials().saturating_sub(1) * used) as i64;
-        Goodness { df, ..self.goodness(&self.guessing(), used) }
+        Goodness {
+            df,
+            ..self.goodness(&self.guessing(), used)
+        }
     }
 
     /// Information transmitted, in bits a trial.
@@ -102,14 +119,19 @@ impl Confusion {
 
     /// Compares the counts with a model's probabilities.
     pub fn goodness(&self, predicted: &Matrix, parameters: usize) -> Goodness {
-        let (mut log_likelihood, mut g2, mut chi_square, mut small, mut tiny) = (0.0, 0.0, 0.0, 0, false);
+        let (mut log_likelihood, mut g2, mut chi_square, mut small, mut tiny) =
+            (0.0, 0.0, 0.0, 0, false);
         for (counts, predicted) in self.counts.row_iter().zip(predicted.row_iter()) {
             let total = counts.sum();
             for (&count, &probability) in counts.iter().zip(&predicted) {
                 let expected = total * probability;
                 log_likelihood += count_log(count, probability);
                 g2 += 2.0 * count_log(count, count / expected);
-                chi_square += if expected > 0.0 { (count - expected).powi(2) / expected } else { 0.0 };
+                chi_square += if expected > 0.0 {
+                    (count - expected).powi(2) / expected
+                } else {
+                    0.0
+                };
                 small += usize::from(expected < 5.0);
                 tiny |= expected < 1.0;
             }
@@ -118,7 +140,8 @@ impl Confusion {
             log_likelihood,
             g2: g2.max(0.0),
             chi_square,
-            df: (self.rows_with_trials() * self.responses.len().saturating_sub(1)) as i64 - parameters as i64,
+            df: (self.rows_with_trials() * self.responses.len().saturating_sub(1)) as i64
+                - parameters as i64,
             aic: 2.0 * (parameters as f64 - log_likelihood),
             bic: parameters as f64 * self.counts.sum().ln() - 2.0 * log_likelihood,
             sparse: tiny || small * 5 > self.counts.len(),
@@ -129,9 +152,11 @@ impl Confusion {
     pub fn simulate(&self, probabilities: &Matrix, generator: &mut Generator) -> Self {
         let mut drawn = self.clone();
         let last = self.responses.len().saturating_sub(1);
-        for (mut counts, probabilities) in drawn.counts.row_iter_mut().zip(probabilities.row_iter()) {
+        for (mut counts, probabilities) in drawn.counts.row_iter_mut().zip(probabilities.row_iter())
+        {
             let (mut trials, mut share) = (counts.sum(), 1.0);
-            for (column, (count, &probability)) in counts.iter_mut().zip(&probabilities).enumerate() {
+            for (column, (count, &probability)) in counts.iter_mut().zip(&probabilities).enumerate()
+            {
                 *count = if column == last || share - probability < 1e-12 {
                     trials
                 } else {
@@ -146,14 +171,19 @@ impl Confusion {
     /// What is wrong with this table for any model.
     pub fn warnings(&self) -> Vec<String> {
         let rows = self.stimuli.iter().zip(self.counts.row_iter());
-        let empty: Vec<&str> = rows.filter(|(_, counts)| counts.sum() == 0.0).map(|(name, _)| name.as_str()).collect();
+        let empty: Vec<&str> = rows
+            .filter(|(_, counts)| counts.sum() == 0.0)
+            .map(|(name, _)| name.as_str())
+            .collect();
         let (correct, trials) = self.correct_and_trials();
         let mut warnings = Vec::new();
         if !empty.is_empty() {
             warnings.push(format!("There are no trials of {}.", empty.join(", ")));
         }
         if self.counts.sum() < 10.0 * self.stimuli.len() as f64 {
-            warnings.push("There are too few trials to trust the estimates: under 10 a stimulus.".into());
+            warnings.push(
+                "There are too few trials to trust the estimates: under 10 a stimulus.".into(),
+            );
         }
         if correct == trials && trials == self.counts.sum() && trials > 0.0 {
             warnings.push("Performance is perfect, so there are no confusions to model.".into());

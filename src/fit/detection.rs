@@ -28,9 +28,13 @@ pub fn roc(signal: &[f64], noise: &[f64]) -> (Vec<[f64; 2]>, f64) {
 /// S(f)/E for a sum of concentric discs, each (radius in degrees, weight): how strongly a filter
 /// matched to them responds to J0(2 pi f r), relative to the discs themselves.
 pub fn predicted_slope(discs: &[[f64; 2]], frequency: f64) -> f64 {
-    let transform: f64 =
-        discs.iter().map(|[radius, weight]| weight * radius * libm::j1(TAU * frequency * radius) / frequency).sum();
-    let energy: f64 = iproduct!(discs, discs).map(|(a, b)| a[1] * b[1] * PI * a[0].min(b[0]).powi(2)).sum();
+    let transform: f64 = discs
+        .iter()
+        .map(|[radius, weight]| weight * radius * libm::j1(TAU * frequency * radius) / frequency)
+        .sum();
+    let energy: f64 = iproduct!(discs, discs)
+        .map(|(a, b)| a[1] * b[1] * PI * a[0].min(b[0]).powi(2))
+        .sum();
     transform / energy
 }
 
@@ -42,6 +46,14 @@ pub fn interrelation_slope(q: &[f64], thresholds: &[f64]) -> f64 {
 
 /// The factor that best scales predicted slopes to measured ones.
 pub fn proportionality(predicted: &[f64], measured: &[f64]) -> f64 {
-    let products = |other: &[f64]| mean(&predicted.iter().zip(other).map(|(a, b)| a * b).collect::<Vec<_>>());
+    let products = |other: &[f64]| {
+        mean(
+            &predicted
+                .iter()
+                .zip(other)
+                .map(|(a, b)| a * b)
+                .collect::<Vec<_>>(),
+        )
+    };
     products(measured) / products(predicted)
 }

@@ -70,28 +70,61 @@ pub struct Distance {
 
 impl Model {
     /// Fails when the space lacks one of the table's names, or the weights do not suit it.
-    pub fn new(table: &Confusion, space: &Space, weights: &Weights, loss: Loss, biased: bool) -> Result<Self> {
-        let (rows, columns) = (space.rows_of(&table.stimuli)?, space.rows_of(&table.responses)?);
+    pub fn new(
+        table: &Confusion,
+        space: &Space,
+        weights: &Weights,
+        loss: Loss,
+        biased: bool,
+    ) -> Result<Self> {
+        let (rows, columns) = (
+            space.rows_of(&table.stimuli)?,
+            space.rows_of(&table.responses)?,
+        );
         let (dimensions, fixed) = (space.coordinates.ncols(), weights.fixed_ratios.len());
         let total: f64 = weights.fixed_ratios.iter().sum();
-        let unusable = fixed > 0 && (total <= 0.0 || !weights.fixed_ratios.iter().all(|w| w.is_finite() && *w >= 0.0));
+        let unusable = fixed > 0
+            && (total <= 0.0
+                || !weights
+                    .fixed_ratios
+                    .iter()
+                    .all(|w| w.is_finite() && *w >= 0.0));
         if !(1..=dimensions).contains(&(fixed + weights.free)) || unusable || columns.is_empty() {
             let cause = format!("the weights do not suit a space of {dimensions} dimensions");
-            return Err(Error::input(cause, "give one weight of 0 or more for each fixed dimension, not all 0"));
+            return Err(Error::input(
+                cause,
+                "give one weight of 0 or more for each fixed dimension, not all 0",
+            ));
         }
         let tied = usize::from(fixed > 0);
-        let mixture = Matrix::from_fn(dimensions, tied + weights.free, |dimension, parameter| {
-            match parameter.checked_sub(tied) {
-                Some(free) => f64::from(dimension == fixed + free),
-                None => weights.fixed_ratios.get(dimension).map_or(0.0, |ratio| ratio / total),
-            }
-        });
-        let differences = Matrix::from_fn(dimensions, rows.len() * columns.len(), |dimension, cell| {
-            let at = |row: usize| space.coordinates[(row, dimension)];
-            (at(rows[cell / columns.len()]) - at(columns[cell % columns.len()])).powi(2)
-        });
-        let own_response = (0..rows.len()).map(|row| table.right_response(row)).collect();
-        Ok(Self { differences, mixture, own_response, responses: columns.len(), loss, biased })
+        let mixture =
+            Matrix::from_fn(
+                dimensions,
+                tied + weights.free,
+                |dimension, parameter| match parameter.checked_sub(tied) {
+                    Some(free) => f64::from(dimension == fixed + free),
+                    None => weights
+                        .fixed_ratios
+                        .get(dimension)
+                        .map_or(0.0, |ratio| ratio / total),
+                },
+            );
+        let differences =
+            Matrix::from_fn(dimensions, rows.len() * columns.len(), |dimension, cell| {
+                let at = |row: usize| space.coordinates[(row, dimension)];
+                (at(rows[cell / columns.len()]) - at(columns[cell % columns.len()])).powi(2)
+            });
+        let own_response = (0..rows.len())
+            .map(|row| table.right_response(row))
+            .collect();
+        Ok(Self {
+            differences,
+            mixture,
+            own_response,
+            responses: columns.len(),
+            loss,
+            biased,
+        })
     }
 
     /// The size of a^2 at which a typical pair is one unit apart.
@@ -100,14 +133,30 @@ impl Model {
     }
 
     /// Fills one row's probabilities, and the derivative of each exponent by its squared distance.
-    fn predict_row(basis: &[f64], scales: &[f64], log_bias: &[f64], probabilities: &mut [f64], slopes: &mut [f64]) {
+    fn predict_row(
+        basis: &[f64],
+        scales: &[f64],
+        log_bias: &[f64],
+        probabilities: &mut [f64],
+        slopes: &mut [f64],
+    ) {
         for (response, cell) in basis.chunks_exact(scales.len()).enumerate() {
-            let distance = cell.iter().zip(scales).map(|(difference, scale)| difference * scale).sum::<f64>().sqrt();
+            let distance = cell
+                .iter()
+                .zip(scales)
+                .map(|(difference, scale)| difference * scale)
+                .sum::<f64>()
+                .sqrt();
             probabilities[response] = log_bias.get(response).unwrap_or(&0.0) - distance;
             slopes[response] = -0.5 / distance.max(1e-4);
         }
-        let highest = probabilities.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-        probabilities.iter_mut().for_each(|p| *p = (*p - highest).exp());
+        let highest = probabilities
+            .iter()
+            .copied()
+            .fold(f64::NEG_INFINITY, f64::max);
+        probabilities
+            .iter_mut()
+            .for_each(|p| *p = (*p - highest).exp());
         let total: f64 = probabilities.iter().sum();
         probabilities.iter_mut().for_each(|p| *p /= total);
     }
@@ -118,19 +167,41 @@ impl Model {
 
     fn search(&self, table: &Confusion, start: &[f64], tolerance: f64) -> Minimum {
         let (scales, responses, basis) = (self.mixture.ncols(), self.responses, self.basis());
-        let bounds =
-            (0..start.len()).map(|index| if index < scales { [0.0, 1e6] } else { [-20.0, 20.0] }).collect_vec();
+        let bounds = (0..start.len())
+            .map(|index| {
+                if index < scales {
+                    [0.0, 1e6]
+                } else {
+                    [-20.0, 20.0]
+                }
+            })
+            .collect_vec();
         let totals = table.counts.column_sum();
-        let (mut p, mut slopes, mut mean_partial) = (vec![0.0; responses], vec![0.0; responses], vec![0.0; scales]);
+        let (mut p, mut slopes, mut mean_partial) = (
+            vec![0.0; responses],
+            vec![0.0; responses],
+            vec![0.0; scales],
+        );
         let mut partials = (0..start.len()).map(|index| (index, 0.0)).collect_vec();
         newton(start, &bounds, tolerance, |parameters, curvature| {
             let mut loss = 0.0;
-            for (row, basis) in
-                basis.as_slice().chunks_exact(scales * responses).enumerate().filter(|(row, _)| totals[*row] > 0.0)
+            for (row, basis) in basis
+                .as_slice()
+                .chunks_exact(scales * responses)
+                .enumerate()
+                .filter(|(row, _)| totals[*row] > 0.0)
             {
-                Self::predict_row(basis, &parameters[..scales], &parameters[scales..], &mut p, &mut slopes);
+                Self::predict_row(
+                    basis,
+                    &parameters[..scales],
+                    &parameters[scales..],
+                    &mut p,
+                    &mut slopes,
+                );
                 for (k, mean) in mean_partial.iter_mut().enumerate() {
-                    *mean = (0..responses).map(|j| p[j] * slopes[j] * basis[j * scales + k]).sum();
+                    *mean = (0..responses)
+                        .map(|j| p[j] * slopes[j] * basis[j * scales + k])
+                        .sum();
                 }
                 for j in 0..responses {
                     // These are derivatives of ln p.
@@ -162,16 +233,29 @@ impl Model {
         let mut draws = generator(0, Purpose::Start, [0, 0]);
         let starts = (0..if scales == 1 { 4 } else { 10 * scales }).map(|start| {
             // Optima hide on the edges, so some starts leave dimensions nearly out.
-            let shares = (0..scales).map(|_| (normal(&mut draws) * (start % 5) as f64).exp()).collect_vec();
+            let shares = (0..scales)
+                .map(|_| (normal(&mut draws) * (start % 5) as f64).exp())
+                .collect_vec();
             let scale = [20.0, 4.0, 60.0, 0.5][start % 4] / shares.iter().sum::<f64>();
-            shares.iter().map(|share| share * scale).pad_using(size, |_| 0.0).collect_vec()
+            shares
+                .iter()
+                .map(|share| share * scale)
+                .pad_using(size, |_| 0.0)
+                .collect_vec()
         });
-        self.finish(table, best(starts.map(|start| self.search(table, &start, 1e-13))).at)
+        self.finish(
+            table,
+            best(starts.map(|start| self.search(table, &start, 1e-13))).at,
+        )
     }
 
     /// Fits a similar table, starting from an earlier fit of a model with the same parameters.
     pub fn refit(&self, table: &Confusion, earlier: &Distance) -> Distance {
-        let tolerance = if self.loss == Loss::Squares { 1e-8 } else { 1e-5 };
+        let tolerance = if self.loss == Loss::Squares {
+            1e-8
+        } else {
+            1e-5
+        };
         self.finish(table, self.search(table, &earlier.parameters, tolerance).at)
     }
 
@@ -190,24 +274,37 @@ impl Model {
         let rows = (0..observed.nrows()).filter(|&row| observed.row(row).sum() > 0.0);
         let cells = rows.cartesian_product(0..self.responses).collect_vec();
         let r2 = |kept: &dyn Fn(usize, usize) -> bool| {
-            let (x, y): (Vec<f64>, Vec<f64>) =
-                cells.iter().filter(|(i, j)| kept(*i, *j)).map(|&cell| (predicted[cell], observed[cell])).unzip();
+            let (x, y): (Vec<f64>, Vec<f64>) = cells
+                .iter()
+                .filter(|(i, j)| kept(*i, *j))
+                .map(|&cell| (predicted[cell], observed[cell]))
+                .unzip();
             line(&x, &y).r.powi(2)
         };
         let total: f64 = scales.iter().sum();
-        let certain = cells.iter().all(|&cell| predicted[cell].min(1.0 - predicted[cell]) < 1e-4);
+        let certain = cells
+            .iter()
+            .all(|&cell| predicted[cell].min(1.0 - predicted[cell]) < 1e-4);
         let finite = !certain && total < 1e5;
-        let weights = self
-            .mixture
-            .row_iter()
-            .map(|row| if finite { row.iter().zip(scales).map(|(m, s)| m * s / total).sum() } else { f64::NAN });
-        let bias = (0..self.responses).map(|j| log_bias.get(j).map_or(1.0, |log| log.exp())).collect_vec();
+        let weights = self.mixture.row_iter().map(|row| {
+            if finite {
+                row.iter().zip(scales).map(|(m, s)| m * s / total).sum()
+            } else {
+                f64::NAN
+            }
+        });
+        let bias = (0..self.responses)
+            .map(|j| log_bias.get(j).map_or(1.0, |log| log.exp()))
+            .collect_vec();
 
         let mut warnings = table.warnings();
         if !finite {
-            warnings.push("Sensitivity has no finite estimate, so the weights have none either.".into());
+            warnings.push(
+                "Sensitivity has no finite estimate, so the weights have none either.".into(),
+            );
         } else if total == 0.0 {
-            warnings.push("Sensitivity is at its bound of 0, so the weights have no estimate.".into());
+            warnings
+                .push("Sensitivity is at its bound of 0, so the weights have no estimate.".into());
         } else if scales.contains(&0.0) {
             warnings.push("A weight is at its bound of 0.".into());
         }
@@ -216,13 +313,22 @@ impl Model {
         }
         let goodness = table.goodness(&predicted, parameters.len());
         if goodness.df < 0 {
-            warnings.push("There are more parameters than free cells, so the estimates are not unique.".into());
+            warnings.push(
+                "There are more parameters than free cells, so the estimates are not unique."
+                    .into(),
+            );
         }
         Distance {
             weights: weights.collect(),
             sensitivity: finite.then(|| (total * self.unit()).sqrt()),
-            bias: bias.iter().map(|each| each / bias.iter().sum::<f64>()).collect(),
-            sse: cells.iter().map(|&cell| (predicted[cell] - observed[cell]).powi(2)).sum(),
+            bias: bias
+                .iter()
+                .map(|each| each / bias.iter().sum::<f64>())
+                .collect(),
+            sse: cells
+                .iter()
+                .map(|&cell| (predicted[cell] - observed[cell]).powi(2))
+                .sum(),
             r2_full: r2(&|_, _| true),
             r2_errors: r2(&|i, j| self.own_response[i] != Some(j)),
             goodness,
@@ -236,17 +342,28 @@ impl Model {
     /// sensitivity, and that proportion. With `near`, the search starts only from those weights.
     pub fn optimal_weights(&self, sensitivity: f64, near: Option<&[f64]>) -> (Vec<f64>, f64) {
         let dimensions = self.differences.nrows();
-        let signals = self.own_response.iter().enumerate().filter_map(|(row, own)| Some((row, (*own)?))).collect_vec();
+        let signals = self
+            .own_response
+            .iter()
+            .enumerate()
+            .filter_map(|(row, own)| Some((row, (*own)?)))
+            .collect_vec();
         let (mut p, mut slopes) = (vec![0.0; self.responses], vec![0.0; self.responses]);
         // Weights are normalised squares, which keeps them on the simplex.
         let weights = |roots: &[f64]| {
             let total: f64 = roots.iter().map(|root| root * root).sum();
-            (roots.iter().map(|root| root * root / total).collect_vec(), total)
+            (
+                roots.iter().map(|root| root * root / total).collect_vec(),
+                total,
+            )
         };
         let mut search = |start: Vec<f64>| {
             lbfgs(&start, 1e-9, |roots, gradient| {
                 let (weights, total) = weights(roots);
-                let scales = weights.iter().map(|weight| weight * sensitivity * sensitivity).collect_vec();
+                let scales = weights
+                    .iter()
+                    .map(|weight| weight * sensitivity * sensitivity)
+                    .collect_vec();
                 let mut right = 0.0;
                 for &(row, own) in &signals {
                     let basis = &self.differences.as_slice()[row * self.responses * dimensions..]
@@ -255,25 +372,38 @@ impl Model {
                     right += p[own];
                     for (k, by_scale) in gradient.iter_mut().enumerate() {
                         *by_scale += p[own]
-                            * (0..self.responses).map(|j| p[j] * slopes[j] * basis[j * dimensions + k]).sum::<f64>();
+                            * (0..self.responses)
+                                .map(|j| p[j] * slopes[j] * basis[j * dimensions + k])
+                                .sum::<f64>();
                     }
                 }
                 // The log of the error rate stays well scaled when errors are rare.
                 let wrong = (signals.len() as f64 - right).max(1e-300);
-                let average: f64 = gradient.iter().zip(&weights).map(|(slope, weight)| slope * weight).sum();
+                let average: f64 = gradient
+                    .iter()
+                    .zip(&weights)
+                    .map(|(slope, weight)| slope * weight)
+                    .sum();
                 for (slope, root) in gradient.iter_mut().zip(roots) {
-                    *slope = (*slope - average) * sensitivity * sensitivity * 2.0 * root / total / wrong;
+                    *slope =
+                        (*slope - average) * sensitivity * sensitivity * 2.0 * root / total / wrong;
                 }
                 wrong.ln()
             })
         };
         let found = match near {
             Some(near) => search(near.iter().map(|weight| weight.max(1e-4).sqrt()).collect()),
-            None => best(
-                (0..=dimensions)
-                    .map(|favoured| search((0..dimensions).map(|k| if k == favoured { 1.0 } else { 0.3 }).collect())),
-            ),
+            None => best((0..=dimensions).map(|favoured| {
+                search(
+                    (0..dimensions)
+                        .map(|k| if k == favoured { 1.0 } else { 0.3 })
+                        .collect(),
+                )
+            })),
         };
-        (weights(&found.at).0, 1.0 - found.value.exp() / signals.len() as f64)
+        (
+            weights(&found.at).0,
+            1.0 - found.value.exp() / signals.len() as f64,
+        )
     }
 }

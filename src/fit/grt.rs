@@ -52,12 +52,22 @@ pub struct Grt {
 impl Variant {
     /// All twelve.
     pub fn all() -> impl Iterator<Item = Self> {
-        iproduct!([true, false], [true, false], [Correlation::Zero, Correlation::Common, Correlation::Free])
-            .map(|(a, b, correlation)| Self { separable: [a, b], correlation })
+        iproduct!(
+            [true, false],
+            [true, false],
+            [Correlation::Zero, Correlation::Common, Correlation::Free]
+        )
+        .map(|(a, b, correlation)| Self {
+            separable: [a, b],
+            correlation,
+        })
     }
 
     fn means(self) -> usize {
-        self.separable.iter().map(|&separable| if separable { 2 } else { 4 }).sum()
+        self.separable
+            .iter()
+            .map(|&separable| if separable { 2 } else { 4 })
+            .sum()
     }
 
     fn size(self) -> usize {
@@ -66,15 +76,33 @@ impl Variant {
 
     /// Which parameters are a stimulus's two means and its correlation.
     fn indices(self, stimulus: usize) -> [usize; 3] {
-        let own = |component: usize| if self.separable[component] { level(stimulus, component) } else { stimulus };
-        let correlation = if self.correlation == Correlation::Free { stimulus } else { 0 };
-        [own(0), if self.separable[0] { 2 } else { 4 } + own(1), self.means() + correlation]
+        let own = |component: usize| {
+            if self.separable[component] {
+                level(stimulus, component)
+            } else {
+                stimulus
+            }
+        };
+        let correlation = if self.correlation == Correlation::Free {
+            stimulus
+        } else {
+            0
+        };
+        [
+            own(0),
+            if self.separable[0] { 2 } else { 4 } + own(1),
+            self.means() + correlation,
+        ]
     }
 
     /// Correlations are searched as their inverse hyperbolic tangents.
     fn percept(self, parameters: &[f64], stimulus: usize) -> [f64; 3] {
         let [a, b, correlation] = self.indices(stimulus);
-        [parameters[a], parameters[b], parameters.get(correlation).map_or(0.0, |z| z.tanh())]
+        [
+            parameters[a],
+            parameters[b],
+            parameters.get(correlation).map_or(0.0, |z| z.tanh()),
+        ]
     }
 }
 
@@ -94,7 +122,8 @@ fn dependence(a: f64, b: f64, correlation: f64) -> f64 {
     let b = b * correlation.signum();
     let end = ((1.0 - correlation.abs()) / (1.0 + correlation.abs())).sqrt();
     let (apart, together) = ((a - b).powi(2) / 8.0, (a + b).powi(2) / 8.0);
-    let density = |t: f64| (-(1.0 + t * t) * (apart / (t * t) + together)).exp() * 2.0 / (1.0 + t * t);
+    let density =
+        |t: f64| (-(1.0 + t * t) * (apart / (t * t) + together)).exp() * 2.0 / (1.0 + t * t);
     let (mut sum, mut high) = (0.0, 1.0);
     while high > end {
         let low = end.max(high / 3.0);
@@ -112,14 +141,31 @@ fn dependence(a: f64, b: f64, correlation: f64) -> f64 {
 fn response_probabilities([a, b, correlation]: [f64; 3]) -> [f64; 4] {
     let (high_a, high_b, extra) = (normal_cdf(a), normal_cdf(b), dependence(a, b, correlation));
     let (low_a, low_b) = (1.0 - high_a, 1.0 - high_b);
-    [low_a * low_b + extra, low_a * high_b - extra, high_a * low_b - extra, high_a * high_b + extra]
-        .map(|p| p.max(1e-14))
+    [
+        low_a * low_b + extra,
+        low_a * high_b - extra,
+        high_a * low_b - extra,
+        high_a * high_b + extra,
+    ]
+    .map(|p| p.max(1e-14))
 }
 
 fn search(counts: &Matrix, variant: Variant, start: &[f64]) -> Minimum {
-    let limit = |index| if index < variant.means() { LARGEST_MEAN } else { LARGEST_CORRELATION.atanh() };
-    let bounds = (0..variant.size()).map(|index| [-limit(index), limit(index)]).collect_vec();
-    let used = if variant.correlation == Correlation::Zero { 2 } else { 3 };
+    let limit = |index| {
+        if index < variant.means() {
+            LARGEST_MEAN
+        } else {
+            LARGEST_CORRELATION.atanh()
+        }
+    };
+    let bounds = (0..variant.size())
+        .map(|index| [-limit(index), limit(index)])
+        .collect_vec();
+    let used = if variant.correlation == Correlation::Zero {
+        2
+    } else {
+        3
+    };
     newton(start, &bounds, 2e-7, |parameters, curvature| {
         let mut loss = 0.0;
         for stimulus in 0..4 {
@@ -127,14 +173,22 @@ fn search(counts: &Matrix, variant: Variant, start: &[f64]) -> Minimum {
             let [index_a, index_b, index_r] = variant.indices(stimulus);
             let root = (1.0 - r * r).sqrt();
             let (edge_a, edge_b) = (normal_density(a), normal_density(b));
-            let (b_given_a, a_given_b) = (normal_cdf((b - r * a) / root), normal_cdf((a - r * b) / root));
+            let (b_given_a, a_given_b) = (
+                normal_cdf((b - r * a) / root),
+                normal_cdf((a - r * b) / root),
+            );
             let corner = edge_a * normal_density((b - r * a) / root) * root;
             let total = counts.row(stimulus).sum();
             for (response, p) in response_probabilities([a, b, r]).into_iter().enumerate() {
                 let side = |component, share: f64| {
-                    if level(response, component) == 1 { (1.0, share) } else { (-1.0, 1.0 - share) }
+                    if level(response, component) == 1 {
+                        (1.0, share)
+                    } else {
+                        (-1.0, 1.0 - share)
+                    }
                 };
-                let ((sign_a, share_a), (sign_b, share_b)) = (side(0, a_given_b), side(1, b_given_a));
+                let ((sign_a, share_a), (sign_b, share_b)) =
+                    (side(0, a_given_b), side(1, b_given_a));
                 let partials = [
                     (index_a, sign_a * edge_a * share_b),
                     (index_b, sign_b * edge_b * share_a),
@@ -150,18 +204,35 @@ fn search(counts: &Matrix, variant: Variant, start: &[f64]) -> Minimum {
 }
 
 fn finish(table: &Confusion, variant: Variant, parameters: Vec<f64>) -> Grt {
-    let percepts: [[f64; 3]; 4] = std::array::from_fn(|stimulus| variant.percept(&parameters, stimulus));
-    let predicted = Matrix::from_row_slice(4, 4, percepts.map(response_probabilities).as_flattened());
+    let percepts: [[f64; 3]; 4] =
+        std::array::from_fn(|stimulus| variant.percept(&parameters, stimulus));
+    let predicted =
+        Matrix::from_row_slice(4, 4, percepts.map(response_probabilities).as_flattened());
     let mut warnings = table.warnings();
     // The likelihood flattens so fast that a search stops short of a bound that it is heading for.
-    if percepts.iter().any(|[a, b, _]| a.abs().max(b.abs()) > LARGEST_MEAN - 0.5) {
-        warnings.push("A mean runs to its bound of 5: that component was never misreported.".into());
+    if percepts
+        .iter()
+        .any(|[a, b, _]| a.abs().max(b.abs()) > LARGEST_MEAN - 0.5)
+    {
+        warnings
+            .push("A mean runs to its bound of 5: that component was never misreported.".into());
     }
-    let empty_cell = |stimulus: usize| (0..4).any(|response| predicted[(stimulus, response)] < 1e-6);
-    if (0..4).any(|i| percepts[i][2].abs() > 0.99 || (variant.correlation == Correlation::Free && empty_cell(i))) {
-        warnings.push("A correlation runs to its bound of 0.999, and is not well estimated.".into());
+    let empty_cell =
+        |stimulus: usize| (0..4).any(|response| predicted[(stimulus, response)] < 1e-6);
+    if (0..4).any(|i| {
+        percepts[i][2].abs() > 0.99 || (variant.correlation == Correlation::Free && empty_cell(i))
+    }) {
+        warnings
+            .push("A correlation runs to its bound of 0.999, and is not well estimated.".into());
     }
-    Grt { variant, percepts, goodness: table.goodness(&predicted, variant.size()), predicted, warnings, parameters }
+    Grt {
+        variant,
+        percepts,
+        goodness: table.goodness(&predicted, variant.size()),
+        predicted,
+        warnings,
+        parameters,
+    }
 }
 
 /// Fits one variant to a 4 x 4 table by maximum likelihood.
@@ -171,12 +242,25 @@ fn finish(table: &Confusion, variant: Variant, parameters: Vec<f64>) -> Grt {
 pub fn fit(table: &Confusion, variant: Variant) -> Grt {
     let mut tallies = vec![[0.5; 2]; variant.means()];
     for (stimulus, response, component) in iproduct!(0..4, 0..4, 0..2) {
-        tallies[variant.indices(stimulus)[component]][level(response, component)] += table.counts[(stimulus, response)];
+        tallies[variant.indices(stimulus)[component]][level(response, component)] +=
+            table.counts[(stimulus, response)];
     }
-    let correlations: &[f64] = if variant.correlation == Correlation::Zero { &[0.0] } else { &[0.0, 0.6, -0.6] };
+    let correlations: &[f64] = if variant.correlation == Correlation::Zero {
+        &[0.0]
+    } else {
+        &[0.0, 0.6, -0.6]
+    };
     let from = |&correlation: &f64| {
-        let means = tallies.iter().map(|[low, high]| z_score(high / (low + high)));
-        search(&table.counts, variant, &means.pad_using(variant.size(), |_| correlation).collect_vec())
+        let means = tallies
+            .iter()
+            .map(|[low, high]| z_score(high / (low + high)));
+        search(
+            &table.counts,
+            variant,
+            &means
+                .pad_using(variant.size(), |_| correlation)
+                .collect_vec(),
+        )
     };
     finish(table, variant, best(correlations.iter().map(from)).at)
 }
@@ -185,7 +269,15 @@ impl Grt {
     /// Fits the same variant to a similar table, starting from this fit.
     pub fn refit(&self, table: &Confusion) -> Self {
         // Starting on a plateau by a bound would leave the search there.
-        let start = self.parameters.iter().map(|value| value.clamp(-2.5, 2.5)).collect_vec();
-        finish(table, self.variant, search(&table.counts, self.variant, &start).at)
+        let start = self
+            .parameters
+            .iter()
+            .map(|value| value.clamp(-2.5, 2.5))
+            .collect_vec();
+        finish(
+            table,
+            self.variant,
+            search(&table.counts, self.variant, &start).at,
+        )
     }
 }

@@ -28,13 +28,19 @@ pub fn fit(table: &Confusion) -> IndependentDecisions {
     let accuracy: [f64; 4] = std::array::from_fn(|parameter| {
         let (component, shown) = (parameter / 2, parameter % 2);
         let at_level = || (0..4).filter(move |&index| level(index, component) == shown);
-        let right: f64 = at_level().flat_map(|i| at_level().map(move |j| table.counts[(i, j)])).sum();
+        let right: f64 = at_level()
+            .flat_map(|i| at_level().map(move |j| table.counts[(i, j)]))
+            .sum();
         right / at_level().map(|i| table.counts.row(i).sum()).sum::<f64>()
     });
     let predicted = Matrix::from_fn(4, 4, |i, j| {
         let decision = |component| {
             let right = accuracy[2 * component + level(i, component)].max(0.0);
-            if level(i, component) == level(j, component) { right } else { 1.0 - right }
+            if level(i, component) == level(j, component) {
+                right
+            } else {
+                1.0 - right
+            }
         };
         decision(0) * decision(1)
     });
@@ -42,5 +48,10 @@ pub fn fit(table: &Confusion) -> IndependentDecisions {
     if accuracy.iter().any(|&p| p == 0.0 || p == 1.0) {
         warnings.push("An accuracy is at its bound of 0 or 1.".into());
     }
-    IndependentDecisions { accuracy, goodness: table.goodness(&predicted, 4), predicted, warnings }
+    IndependentDecisions {
+        accuracy,
+        goodness: table.goodness(&predicted, 4),
+        predicted,
+        warnings,
+    }
 }

@@ -16,7 +16,9 @@ pub const MOST_DIMENSIONS: usize = 6;
 fn double_centre(mut matrix: Matrix) -> Matrix {
     let (means, grand) = (matrix.column_mean(), matrix.mean());
     for (j, mut column) in matrix.column_iter_mut().enumerate() {
-        column.zip_apply(&means, |value, mean| *value = -0.5 * (*value - mean - means[j] + grand));
+        column.zip_apply(&means, |value, mean| {
+            *value = -0.5 * (*value - mean - means[j] + grand)
+        });
     }
     matrix
 }
@@ -26,7 +28,12 @@ fn off_diagonal(matrix: &Matrix, change: impl Fn(f64) -> f64) -> Matrix {
 }
 
 /// Minimises w'Gw - 2w'c over w >= 0.
-fn non_negative_weights(gram: &Matrix, inverse: Option<&Matrix>, target: &DVector<f64>, weights: &mut DVector<f64>) {
+fn non_negative_weights(
+    gram: &Matrix,
+    inverse: Option<&Matrix>,
+    target: &DVector<f64>,
+    weights: &mut DVector<f64>,
+) {
     if let Some(inverse) = inverse {
         inverse.mul_to(target, weights);
         if weights.min() >= 0.0 {
@@ -37,7 +44,9 @@ fn non_negative_weights(gram: &Matrix, inverse: Option<&Matrix>, target: &DVecto
     for _ in 0..100 {
         let mut moved = 0.0;
         for k in 0..weights.len() {
-            let next = (weights[k] + (target[k] - gram.column(k).dot(weights)) / gram[(k, k)].max(1e-300)).max(0.0);
+            let next = (weights[k]
+                + (target[k] - gram.column(k).dot(weights)) / gram[(k, k)].max(1e-300))
+            .max(0.0);
             moved += (std::mem::replace(&mut weights[k], next) - next).abs();
         }
         if moved < 1e-13 {
@@ -62,30 +71,62 @@ struct Problem<'a> {
 impl<'a> Problem<'a> {
     fn new(data: &'a Proximities, dimensions: usize) -> Self {
         let observers = data.observers.len();
-        let magnitudes = (0..observers).map(|observer| data.magnitude(observer)).collect_vec();
+        let magnitudes = (0..observers)
+            .map(|observer| data.magnitude(observer))
+            .collect_vec();
         let fill = |(matrix, magnitude): (&Matrix, &f64)| {
-            off_diagonal(matrix, |value| if value.is_nan() { 1.0 } else { value / magnitude })
+            off_diagonal(matrix, |value| {
+                if value.is_nan() {
+                    1.0
+                } else {
+                    value / magnitude
+                }
+            })
         };
-        let filled = data.dissimilarities.iter().zip(&magnitudes).map(fill).collect();
+        let filled = data
+            .dissimilarities
+            .iter()
+            .zip(&magnitudes)
+            .map(fill)
+            .collect();
         let (weights, norms) = (Matrix::zeros(observers, dimensions), vec![0.0; observers]);
-        let mut problem =
-            Self { data, dimensions, magnitudes, filled, terms: Vec::new(), weights, misfit: norms.clone(), norms };
+        let mut problem = Self {
+            data,
+            dimensions,
+            magnitudes,
+            filled,
+            terms: Vec::new(),
+            weights,
+            misfit: norms.clone(),
+            norms,
+        };
         problem.update_terms();
         problem
     }
 
     fn update_terms(&mut self) {
         let terms = |matrix| {
-            [off_diagonal(matrix, |d| d * d), off_diagonal(matrix, |d| 2.0 * d), off_diagonal(matrix, |_| 1.0)]
-                .map(double_centre)
+            [
+                off_diagonal(matrix, |d| d * d),
+                off_diagonal(matrix, |d| 2.0 * d),
+                off_diagonal(matrix, |_| 1.0),
+            ]
+            .map(double_centre)
         };
         self.terms = self.filled.iter().map(terms).collect();
-        self.norms = self.terms.iter().map(|terms| terms[0].norm().max(1e-150)).collect();
+        self.norms = self
+            .terms
+            .iter()
+            .map(|terms| terms[0].norm().max(1e-150))
+            .collect();
     }
 
     fn split<'p>(&self, parameters: &'p [f64]) -> (Matrix, &'p [f64]) {
         let (space, constants) = parameters.split_at(self.data.stimuli.len() * self.dimensions);
-        (Matrix::from_column_slice(self.data.stimuli.len(), self.dimensions, space), constants)
+        (
+            Matrix::from_column_slice(self.data.stimuli.len(), self.dimensions, space),
+            constants,
+        )
     }
 
     fn loss(&mut self, parameters: &[f64], gradient: &mut [f64]) -> f64 {
@@ -94,14 +135,24 @@ impl<'a> Problem<'a> {
         let cross = space.tr_mul(&space);
         let gram = cross.component_mul(&cross);
         let inverse = gram.clone().cholesky().map(|factors| factors.inverse());
-        let (mut image, mut pull, mut shifted) =
-            (space.clone(), Matrix::zeros(size, dimensions), Matrix::zeros(size, size));
-        let (mut target, mut weights, mut slope) =
-            (DVector::zeros(dimensions), DVector::zeros(dimensions), shifted.clone());
+        let (mut image, mut pull, mut shifted) = (
+            space.clone(),
+            Matrix::zeros(size, dimensions),
+            Matrix::zeros(size, size),
+        );
+        let (mut target, mut weights, mut slope) = (
+            DVector::zeros(dimensions),
+            DVector::zeros(dimensions),
+            shifted.clone(),
+        );
         for (observer, [plain, linear, square]) in self.terms.iter().enumerate() {
             let mut products = plain;
             if let Some(&c) = constants.get(observer) {
-                for (cell, (shifted, slope)) in shifted.as_mut_slice().iter_mut().zip(slope.as_mut_slice()).enumerate()
+                for (cell, (shifted, slope)) in shifted
+                    .as_mut_slice()
+                    .iter_mut()
+                    .zip(slope.as_mut_slice())
+                    .enumerate()
                 {
                     *shifted = plain[cell] + c * (linear[cell] + c * square[cell]);
                     *slope = linear[cell] + 2.0 * c * square[cell];
@@ -123,17 +174,27 @@ impl<'a> Problem<'a> {
             }
             if !constants.is_empty() {
                 image.gemm_tr(norm.recip(), &slope, &space, 0.0);
-                let gained: f64 = (0..dimensions).map(|k| weights[k] * image.column(k).dot(&space.column(k))).sum();
-                gradient[space.len() + observer] = 2.0 * (explained * slope.dot(products) / (norm * norm) - gained);
+                let gained: f64 = (0..dimensions)
+                    .map(|k| weights[k] * image.column(k).dot(&space.column(k)))
+                    .sum();
+                gradient[space.len() + observer] =
+                    2.0 * (explained * slope.dot(products) / (norm * norm) - gained);
             }
         }
         let push = &space * cross.component_mul(&self.weights.tr_mul(&self.weights));
-        gradient.iter_mut().zip(push.iter().zip(&pull)).for_each(|(slope, (push, pull))| *slope = 4.0 * (push - pull));
+        gradient
+            .iter_mut()
+            .zip(push.iter().zip(&pull))
+            .for_each(|(slope, (push, pull))| *slope = 4.0 * (push - pull));
         self.misfit.iter().sum()
     }
 
     fn search(&mut self, start: &[f64], tolerance: f64) -> Minimum {
-        lbfgs(start, tolerance * self.terms.len() as f64, |parameters, gradient| self.loss(parameters, gradient))
+        lbfgs(
+            start,
+            tolerance * self.terms.len() as f64,
+            |parameters, gradient| self.loss(parameters, gradient),
+        )
     }
 
     fn start(&self, space: &Matrix, constants: &[f64]) -> Vec<f64> {
@@ -142,7 +203,11 @@ impl<'a> Problem<'a> {
             .iter()
             .enumerate()
             .map(|(observer, magnitude)| constants.get(observer).unwrap_or(&0.0) / magnitude);
-        space.iter().copied().chain(constants.filter(|_| self.data.interval_scale)).collect()
+        space
+            .iter()
+            .copied()
+            .chain(constants.filter(|_| self.data.interval_scale))
+            .collect()
     }
 
     /// Converges from `parameters`, replacing missing pairs by the model's own until they settle.
@@ -159,9 +224,18 @@ impl<'a> Problem<'a> {
             };
             let predicted = (0..self.terms.len()).map(model).collect_vec();
             let mut moved: f64 = 0.0;
-            for ((given, filled), predicted) in self.data.dissimilarities.iter().zip(&mut self.filled).zip(&predicted) {
+            for ((given, filled), predicted) in self
+                .data
+                .dissimilarities
+                .iter()
+                .zip(&mut self.filled)
+                .zip(&predicted)
+            {
                 for cell in (0..given.len()).filter(|&cell| given[cell].is_nan()) {
-                    moved = moved.max((std::mem::replace(&mut filled[cell], predicted[cell]) - predicted[cell]).abs());
+                    moved = moved.max(
+                        (std::mem::replace(&mut filled[cell], predicted[cell]) - predicted[cell])
+                            .abs(),
+                    );
                 }
             }
             if moved < 10.0 * tolerance.sqrt() || round == 200 {
@@ -199,13 +273,18 @@ impl<'a> Problem<'a> {
 pub fn fit(data: &Proximities, dimensions: usize) -> Scaling {
     const STARTS: usize = 10;
     let size = data.stimuli.len();
-    assert!((1..size).contains(&dimensions) && !data.observers.is_empty(), "too few stimuli or observers");
+    assert!(
+        (1..size).contains(&dimensions) && !data.observers.is_empty(),
+        "too few stimuli or observers"
+    );
     let mut problem = Problem::new(data, dimensions);
     let eigen = problem
         .terms
         .iter()
         .zip(&problem.norms)
-        .fold(Matrix::zeros(size, size), |sum, (terms, norm)| sum + &terms[0] / *norm)
+        .fold(Matrix::zeros(size, size), |sum, (terms, norm)| {
+            sum + &terms[0] / *norm
+        })
         .symmetric_eigen();
     let order = (0..size)
         .sorted_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]))
@@ -213,13 +292,16 @@ pub fn fit(data: &Proximities, dimensions: usize) -> Scaling {
         .collect_vec();
     let axes = eigen.eigenvectors.select_columns(&order);
     let mut draws = generator(0, Purpose::Start, [0, 0]);
-    let found =
-        best((0..STARTS).map(|start| {
-            let mixture = Matrix::from_fn(order.len(), dimensions, |i, j| {
-                if start == 0 { f64::from(i == j) } else { normal(&mut draws) }
-            });
-            problem.search(&problem.start(&(&axes * mixture.qr().q()), &[]), 1e-8)
-        }));
+    let found = best((0..STARTS).map(|start| {
+        let mixture = Matrix::from_fn(order.len(), dimensions, |i, j| {
+            if start == 0 {
+                f64::from(i == j)
+            } else {
+                normal(&mut draws)
+            }
+        });
+        problem.search(&problem.start(&(&axes * mixture.qr().q()), &[]), 1e-8)
+    }));
     problem.finish(found.at, 1e-13)
 }
 

@@ -10,9 +10,13 @@ pub struct Minimum {
 }
 
 pub fn best(minima: impl IntoIterator<Item = Minimum>) -> Minimum {
-    let lowest = minima
-        .into_iter()
-        .reduce(|best, next| if next.value < best.value || best.value.is_nan() { next } else { best });
+    let lowest = minima.into_iter().reduce(|best, next| {
+        if next.value < best.value || best.value.is_nan() {
+            next
+        } else {
+            best
+        }
+    });
     lowest.expect("every search has a start")
 }
 
@@ -24,7 +28,10 @@ pub struct Curvature {
 
 impl Curvature {
     fn new(size: usize) -> Self {
-        Self { gradient: DVector::zeros(size), hessian: Matrix::zeros(size, size) }
+        Self {
+            gradient: DVector::zeros(size),
+            hessian: Matrix::zeros(size, size),
+        }
     }
 
     /// Adds a term with the given first and second derivatives in a quantity whose own derivatives,
@@ -50,7 +57,11 @@ pub fn newton(
     mut loss: impl FnMut(&[f64], &mut Curvature) -> f64,
 ) -> Minimum {
     let size = start.len();
-    let mut at: Vec<f64> = start.iter().zip(bounds).map(|(x, [low, high])| x.clamp(*low, *high)).collect();
+    let mut at: Vec<f64> = start
+        .iter()
+        .zip(bounds)
+        .map(|(x, [low, high])| x.clamp(*low, *high))
+        .collect();
     let (mut here, mut there, mut trial) = (Curvature::new(size), Curvature::new(size), at.clone());
     let mut value = loss(&at, &mut here);
     let mut damping = 1e-4;
@@ -58,7 +69,8 @@ pub fn newton(
         let (mut system, mut step) = (here.hessian.clone(), -&here.gradient);
         for i in 0..size {
             system[(i, i)] = system[(i, i)] * (1.0 + damping) + 1e-14 * (1.0 + damping);
-            if (at[i] <= bounds[i][0] && step[i] < 0.0) || (at[i] >= bounds[i][1] && step[i] > 0.0) {
+            if (at[i] <= bounds[i][0] && step[i] < 0.0) || (at[i] >= bounds[i][1] && step[i] > 0.0)
+            {
                 system.fill_row(i, 0.0);
                 system.fill_column(i, 0.0);
                 (system[(i, i)], step[i]) = (1.0, 0.0);
@@ -83,7 +95,11 @@ pub fn newton(
             value -= gain;
             std::mem::swap(&mut at, &mut trial);
             std::mem::swap(&mut here, &mut there);
-            damping = if gain > 0.3 * promised { (damping / 8.0).max(1e-10) } else { (damping * 2.0).max(0.01) };
+            damping = if gain > 0.3 * promised {
+                (damping / 8.0).max(1e-10)
+            } else {
+                (damping * 2.0).max(0.01)
+            };
         } else if damping > 1e10 || promised < tolerance * 1e-3 {
             break;
         } else {
@@ -95,7 +111,11 @@ pub fn newton(
 
 /// Limited-memory BFGS, until three steps in a row each gain less than `tolerance`.
 /// `loss` adds its gradient to a zeroed slice.
-pub fn lbfgs(start: &[f64], tolerance: f64, mut loss: impl FnMut(&[f64], &mut [f64]) -> f64) -> Minimum {
+pub fn lbfgs(
+    start: &[f64],
+    tolerance: f64,
+    mut loss: impl FnMut(&[f64], &mut [f64]) -> f64,
+) -> Minimum {
     const MEMORY: usize = 8;
     let mut evaluate = |at: &DVector<f64>| {
         let mut gradient = DVector::zeros(at.len());
@@ -112,9 +132,10 @@ pub fn lbfgs(start: &[f64], tolerance: f64, mut loss: impl FnMut(&[f64], &mut [f
             shares[index] = moved.dot(&direction) / product;
             direction.axpy(-shares[index], change, 1.0);
         }
-        direction *= history
-            .back()
-            .map_or_else(|| 0.1 / gradient.norm().max(0.1), |(_, change, product)| product / change.norm_squared());
+        direction *= history.back().map_or_else(
+            || 0.1 / gradient.norm().max(0.1),
+            |(_, change, product)| product / change.norm_squared(),
+        );
         for (index, (moved, change, product)) in history.iter().enumerate() {
             direction.axpy(shares[index] - change.dot(&direction) / product, moved, 1.0);
         }
@@ -127,7 +148,9 @@ pub fn lbfgs(start: &[f64], tolerance: f64, mut loss: impl FnMut(&[f64], &mut [f
             }
             enough.then_some((next, next_value, next_gradient))
         });
-        let Some((next, next_value, next_gradient)) = accepted else { break };
+        let Some((next, next_value, next_gradient)) = accepted else {
+            break;
+        };
         let change = &next_gradient - &gradient;
         let product = direction.dot(&change);
         if product > 1e-10 * direction.norm() * change.norm() {
@@ -139,11 +162,18 @@ pub fn lbfgs(start: &[f64], tolerance: f64, mut loss: impl FnMut(&[f64], &mut [f
             // The surface curves downwards here, so what was remembered no longer describes it.
             history.clear();
         }
-        small_gains = if value - next_value < tolerance { small_gains + 1 } else { 0 };
+        small_gains = if value - next_value < tolerance {
+            small_gains + 1
+        } else {
+            0
+        };
         (at, value, gradient) = (next, next_value, next_gradient);
         if small_gains == 3 {
             break;
         }
     }
-    Minimum { at: at.data.into(), value }
+    Minimum {
+        at: at.data.into(),
+        value,
+    }
 }

@@ -49,9 +49,19 @@ pub struct Scaling {
 impl Proximities {
     /// From judgements of (observer, stimulus, stimulus). Repeats of a pair are averaged, a stimulus paired
     /// with itself is left out, and so is an observer who never varied. `None` if too little remains to scale.
-    pub fn from_judgements(judgements: &[([&str; 3], f64)], similarities: bool, interval_scale: bool) -> Option<Self> {
-        let judgements = judgements.iter().filter(|([_, a, b], _)| a != b).collect_vec();
-        let stimuli: indexmap::IndexSet<&str> = judgements.iter().flat_map(|([_, a, b], _)| [*a, *b]).collect();
+    pub fn from_judgements(
+        judgements: &[([&str; 3], f64)],
+        similarities: bool,
+        interval_scale: bool,
+    ) -> Option<Self> {
+        let judgements = judgements
+            .iter()
+            .filter(|([_, a, b], _)| a != b)
+            .collect_vec();
+        let stimuli: indexmap::IndexSet<&str> = judgements
+            .iter()
+            .flat_map(|([_, a, b], _)| [*a, *b])
+            .collect();
         let [low, high] = super::statistics::extremes(judgements.iter().map(|(_, value)| *value));
         // Any origin would do for an interval scale, but the search is surest from one a little beyond the data.
         let margin = (high - low) / 4.0;
@@ -63,19 +73,23 @@ impl Proximities {
         let empty = Matrix::zeros(stimuli.len(), stimuli.len());
         let mut tallies: indexmap::IndexMap<&str, [Matrix; 2]> = indexmap::IndexMap::new();
         for ([observer, a, b], value) in judgements {
-            let [sums, counts] = tallies.entry(observer).or_insert_with(|| [empty.clone(), empty.clone()]);
+            let [sums, counts] = tallies
+                .entry(observer)
+                .or_insert_with(|| [empty.clone(), empty.clone()]);
             let (a, b) = (stimuli.get_index_of(a)?, stimuli.get_index_of(b)?);
             for cell in [(a, b), (b, a)] {
                 sums[cell] += apart(*value);
                 counts[cell] += 1.0;
             }
         }
-        let averaged = tallies.into_iter().filter_map(|(observer, [sums, counts])| {
-            let mut means = sums.component_div(&counts);
-            let [least, most] = super::statistics::extremes(means.iter().copied());
-            means.fill_diagonal(0.0);
-            (least < most).then(|| (observer.to_owned(), means))
-        });
+        let averaged = tallies
+            .into_iter()
+            .filter_map(|(observer, [sums, counts])| {
+                let mut means = sums.component_div(&counts);
+                let [least, most] = super::statistics::extremes(means.iter().copied());
+                means.fill_diagonal(0.0);
+                (least < most).then(|| (observer.to_owned(), means))
+            });
         let (observers, dissimilarities): (Vec<_>, Vec<_>) = averaged.unzip();
         let stimuli = stimuli.into_iter().map(str::to_owned).collect_vec();
         (stimuli.len() > 2 && !observers.is_empty()).then_some(Self {
@@ -88,12 +102,17 @@ impl Proximities {
 
     /// Each unordered pair of stimuli, once.
     pub fn pairs(&self) -> Vec<(usize, usize)> {
-        (0..self.stimuli.len()).flat_map(|j| (0..j).map(move |i| (i, j))).collect()
+        (0..self.stimuli.len())
+            .flat_map(|j| (0..j).map(move |i| (i, j)))
+            .collect()
     }
 
     /// The root mean square of an observer's judgements.
     pub(super) fn magnitude(&self, observer: usize) -> f64 {
-        let judged = self.pairs().into_iter().map(|pair| self.dissimilarities[observer][pair].powi(2));
+        let judged = self
+            .pairs()
+            .into_iter()
+            .map(|pair| self.dissimilarities[observer][pair].powi(2));
         let magnitude = mean(&judged.filter(|square| !square.is_nan()).collect_vec()).sqrt();
         if magnitude > 0.0 { magnitude } else { 1.0 }
     }
@@ -103,7 +122,9 @@ impl Proximities {
 fn standardise(column: &mut [f64]) -> f64 {
     let centre = mean(column);
     let squares: f64 = column.iter().map(|value| (value - centre).powi(2)).sum();
-    column.iter_mut().for_each(|value| *value = (*value - centre) / squares.sqrt().max(1e-150));
+    column
+        .iter_mut()
+        .for_each(|value| *value = (*value - centre) / squares.sqrt().max(1e-150));
     squares
 }
 
@@ -123,10 +144,16 @@ impl Space {
         let missing = |name| {
             Fault::new(
                 format!("the space has no stimulus `{name}`"),
-                format!("use the same names in both; it has {}", self.stimuli.join(", ")),
+                format!(
+                    "use the same names in both; it has {}",
+                    self.stimuli.join(", ")
+                ),
             )
         };
-        names.iter().map(|name| Ok(row(name).ok_or_else(|| missing(name))?)).collect()
+        names
+            .iter()
+            .map(|name| Ok(row(name).ok_or_else(|| missing(name))?))
+            .collect()
     }
 
     /// Adds a physical measure, one value a stimulus, scaled like the other dimensions.
@@ -156,12 +183,20 @@ impl Scaling {
         let (size, dimensions) = self.coordinates.shape();
         for (k, column) in self.coordinates.as_mut_slice().chunks_mut(size).enumerate() {
             self.weights.column_mut(k).scale_mut(standardise(column));
-            if column.iter().max_by(|a, b| a.abs().total_cmp(&b.abs())).is_some_and(|farthest| *farthest < 0.0) {
+            if column
+                .iter()
+                .max_by(|a, b| a.abs().total_cmp(&b.abs()))
+                .is_some_and(|farthest| *farthest < 0.0)
+            {
                 column.iter_mut().for_each(|value| *value = -*value);
             }
         }
         let totals = self.weights.row_sum();
-        self.reorder(&(0..dimensions).sorted_by(|&a, &b| totals[b].total_cmp(&totals[a])).collect_vec());
+        self.reorder(
+            &(0..dimensions)
+                .sorted_by(|&a, &b| totals[b].total_cmp(&totals[a]))
+                .collect_vec(),
+        );
 
         let judged: usize = data
             .dissimilarities
@@ -170,10 +205,15 @@ impl Scaling {
             .sum();
         let missing = data.observers.len() * size * (size - 1) / 2 - judged;
         if missing > 0 {
-            self.warnings.push(format!("Missing pairs: {missing}. They do not count towards the fit."));
+            self.warnings.push(format!(
+                "Missing pairs: {missing}. They do not count towards the fit."
+            ));
         }
         if judged < 2 * dimensions * (size + data.observers.len() - 2) {
-            self.warnings.push("There are too few judgements for so many dimensions: under two a parameter.".into());
+            self.warnings.push(
+                "There are too few judgements for so many dimensions: under two a parameter."
+                    .into(),
+            );
         }
         if self.weights.min() <= 1e-7 * self.weights.max() {
             self.warnings.push("A weight is at its bound of 0.".into());
@@ -200,16 +240,28 @@ impl Scaling {
     pub fn aligned_to(mut self, reference: &Matrix) -> Self {
         let dimensions = reference.ncols();
         let agreement = Matrix::from_fn(dimensions, dimensions, |ours, theirs| {
-            line(self.coordinates.column(ours).as_slice(), reference.column(theirs).as_slice()).r
+            line(
+                self.coordinates.column(ours).as_slice(),
+                reference.column(theirs).as_slice(),
+            )
+            .r
         });
         let score = |order: &Vec<usize>| {
-            order.iter().enumerate().map(|(theirs, &ours)| agreement[(ours, theirs)].abs()).sum::<f64>()
+            order
+                .iter()
+                .enumerate()
+                .map(|(theirs, &ours)| agreement[(ours, theirs)].abs())
+                .sum::<f64>()
         };
-        let order =
-            (0..dimensions).permutations(dimensions).max_by(|a, b| score(a).total_cmp(&score(b))).unwrap_or_default();
+        let order = (0..dimensions)
+            .permutations(dimensions)
+            .max_by(|a, b| score(a).total_cmp(&score(b)))
+            .unwrap_or_default();
         self.reorder(&order);
         for (theirs, &ours) in order.iter().enumerate() {
-            self.coordinates.column_mut(theirs).scale_mut(1f64.copysign(agreement[(ours, theirs)]));
+            self.coordinates
+                .column_mut(theirs)
+                .scale_mut(1f64.copysign(agreement[(ours, theirs)]));
         }
         self
     }

@@ -11,7 +11,12 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The sample standard deviation; NaN of fewer than two values.
 pub fn deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
-    (values.iter().map(|value| (value - centre).powi(2)).sum::<f64>() / values.len().saturating_sub(1) as f64).sqrt()
+    (values
+        .iter()
+        .map(|value| (value - centre).powi(2))
+        .sum::<f64>()
+        / values.len().saturating_sub(1) as f64)
+        .sqrt()
 }
 
 /// The value below which `share` of the values lie, interpolated; NaN of nothing.
@@ -23,13 +28,19 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
     let mut values = values.to_vec();
     let (_, &mut below, higher) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     let above = higher.iter().copied().reduce(f64::min).unwrap_or(below);
-    if above == below { below } else { below + position.fract() * (above - below) }
+    if above == below {
+        below
+    } else {
+        below + position.fract() * (above - below)
+    }
 }
 
 /// The lowest and the highest of the values that are finite.
 pub fn extremes(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
     let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)])
+    finite.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
+        [low.min(value), high.max(value)]
+    })
 }
 
 /// A least-squares line.
@@ -50,7 +61,11 @@ pub fn line(x: &[f64], y: &[f64]) -> Line {
         let (x, y) = (x - mean_x, y - mean_y);
         [xx + x * x, xy + x * y, yy + y * y]
     });
-    Line { intercept: mean_y - xy / xx * mean_x, slope: xy / xx, r: xy / (xx * yy).sqrt() }
+    Line {
+        intercept: mean_y - xy / xx * mean_x,
+        slope: xy / xx,
+        r: xy / (xx * yy).sqrt(),
+    }
 }
 
 /// The standard normal distribution function.
@@ -65,12 +80,19 @@ pub fn normal_density(z: f64) -> f64 {
 
 /// The inverse of [`normal_cdf`].
 pub fn z_score(probability: f64) -> f64 {
-    if (0.0..=1.0).contains(&probability) { Normal::standard().inverse_cdf(probability) } else { f64::NAN }
+    if (0.0..=1.0).contains(&probability) {
+        Normal::standard().inverse_cdf(probability)
+    } else {
+        f64::NAN
+    }
 }
 
 /// The chance of a chi-square at least this large; NaN without degrees of freedom.
 pub fn chi_square_p(statistic: f64, df: i64) -> f64 {
-    ChiSquared::new(df as f64).ok().filter(|_| !statistic.is_nan()).map_or(f64::NAN, |chi| chi.sf(statistic.max(0.0)))
+    ChiSquared::new(df as f64)
+        .ok()
+        .filter(|_| !statistic.is_nan())
+        .map_or(f64::NAN, |chi| chi.sf(statistic.max(0.0)))
 }
 
 /// How many standard errors span half of a 95% interval.

@@ -34,11 +34,14 @@ impl<'a> Problem<'a> {
             given.map(|value| f64::from(!value.is_nan())),
             given.map(|value| if value.is_nan() { 0.0 } else { value }),
         );
-        let magnitudes = izip!(targets.column_iter_mut(), present.column_iter()).map(|(mut column, present)| {
-            let magnitude = (column.norm_squared() / present.sum().max(1.0)).sqrt().max(1e-150);
-            column /= magnitude;
-            magnitude
-        });
+        let magnitudes =
+            izip!(targets.column_iter_mut(), present.column_iter()).map(|(mut column, present)| {
+                let magnitude = (column.norm_squared() / present.sum().max(1.0))
+                    .sqrt()
+                    .max(1e-150);
+                column /= magnitude;
+                magnitude
+            });
         Self {
             data,
             dimensions,
@@ -51,15 +54,20 @@ impl<'a> Problem<'a> {
     }
 
     fn search(&self, start: &[f64], tolerance: f64) -> Minimum {
-        let (size, dimensions, count) = (self.data.stimuli.len(), self.dimensions, self.pairs.len());
-        let (mut squares, mut pulls) = (vec![0.0; count * dimensions], vec![0.0; count * dimensions]);
+        let (size, dimensions, count) =
+            (self.data.stimuli.len(), self.dimensions, self.pairs.len());
+        let (mut squares, mut pulls) =
+            (vec![0.0; count * dimensions], vec![0.0; count * dimensions]);
         let (mut model, mut errors) = (vec![0.0; count], vec![0.0; count]);
         let total = self.present.sum().max(1.0);
         lbfgs(start, tolerance, |parameters, gradient| {
             let (space, roots) = parameters.split_at(size * dimensions);
             let (by_space, by_roots) = gradient.split_at_mut(size * dimensions);
             for (axis, squares) in space.chunks(size).zip(squares.chunks_mut(count)) {
-                squares.iter_mut().zip(&self.pairs).for_each(|(square, &(i, j))| *square = (axis[i] - axis[j]).powi(2));
+                squares
+                    .iter_mut()
+                    .zip(&self.pairs)
+                    .for_each(|(square, &(i, j))| *square = (axis[i] - axis[j]).powi(2));
             }
             pulls.fill(0.0);
             let mut loss = 0.0;
@@ -72,23 +80,38 @@ impl<'a> Problem<'a> {
             for (roots, by_roots, targets, present) in observers {
                 model.fill(1e-24);
                 for (root, squares) in roots.iter().zip(squares.chunks(count)) {
-                    model.iter_mut().zip(squares).for_each(|(sum, square)| *sum += root * root * square);
+                    model
+                        .iter_mut()
+                        .zip(squares)
+                        .for_each(|(sum, square)| *sum += root * root * square);
                 }
                 // `model` turns from squared distances into each error over its distance.
-                for (model, error, target, present) in izip!(&mut model, &mut errors, targets, present) {
+                for (model, error, target, present) in
+                    izip!(&mut model, &mut errors, targets, present)
+                {
                     let distance = model.sqrt();
                     *error = (distance - target) * present;
                     *model = *error / distance;
                 }
                 loss += dot(&errors, &errors);
-                for (root, slope, squares, pulls) in
-                    izip!(roots, by_roots, squares.chunks(count), pulls.chunks_mut(count))
-                {
+                for (root, slope, squares, pulls) in izip!(
+                    roots,
+                    by_roots,
+                    squares.chunks(count),
+                    pulls.chunks_mut(count)
+                ) {
                     *slope = 2.0 * root * dot(&model, squares) / total;
-                    pulls.iter_mut().zip(&model).for_each(|(pull, ratio)| *pull += root * root * ratio);
+                    pulls
+                        .iter_mut()
+                        .zip(&model)
+                        .for_each(|(pull, ratio)| *pull += root * root * ratio);
                 }
             }
-            for (axis, slopes, pulls) in izip!(space.chunks(size), by_space.chunks_mut(size), pulls.chunks(count)) {
+            for (axis, slopes, pulls) in izip!(
+                space.chunks(size),
+                by_space.chunks_mut(size),
+                pulls.chunks(count)
+            ) {
                 for (&(i, j), pull) in self.pairs.iter().zip(pulls) {
                     let force = 2.0 * pull * (axis[i] - axis[j]) / total;
                     slopes[i] += force;
@@ -105,29 +128,49 @@ impl<'a> Problem<'a> {
         let typical_square = 2.0 * weights.sum() / observers / size;
         let root_size = (2.0 * self.dimensions as f64 * observers / size).powf(-0.25);
         let stretch = (weights.mean().max(1e-12) / typical_square.max(1e-12)).sqrt() / root_size;
-        let roots = weights.transpose().map(|weight| root_size * (weight / weights.mean().max(1e-12)).max(0.01).sqrt());
-        space.iter().map(|x| x * stretch).chain(roots.iter().copied()).collect()
+        let roots = weights
+            .transpose()
+            .map(|weight| root_size * (weight / weights.mean().max(1e-12)).max(0.01).sqrt());
+        space
+            .iter()
+            .map(|x| x * stretch)
+            .chain(roots.iter().copied())
+            .collect()
     }
 
     fn finish(&self, parameters: &[f64]) -> Scaling {
         let (space, roots) = parameters.split_at(self.data.stimuli.len() * self.dimensions);
-        let coordinates = Matrix::from_column_slice(self.data.stimuli.len(), self.dimensions, space);
-        let weights =
-            Matrix::from_row_iterator(self.constants.len(), self.dimensions, roots.iter().map(|root| root * root));
+        let coordinates =
+            Matrix::from_column_slice(self.data.stimuli.len(), self.dimensions, space);
+        let weights = Matrix::from_row_iterator(
+            self.constants.len(),
+            self.dimensions,
+            roots.iter().map(|root| root * root),
+        );
         let (mut misfit, mut predicted) = (Vec::new(), Vec::new());
         for observer in 0..self.constants.len() {
             let model = distances(&coordinates, &weights, observer);
-            let errors =
-                self.pairs.iter().enumerate().map(|(at, &pair)| {
-                    self.present[(at, observer)] * (model[pair] - self.targets[(at, observer)]).powi(2)
-                });
+            let errors = self.pairs.iter().enumerate().map(|(at, &pair)| {
+                self.present[(at, observer)] * (model[pair] - self.targets[(at, observer)]).powi(2)
+            });
             misfit.push(errors.sum::<f64>() / self.present.column(observer).sum().max(1.0));
             predicted.push(model.map_with_location(|i, j, d| {
-                if i == j { 0.0 } else { d * self.magnitudes[observer] - self.constants[observer] }
+                if i == j {
+                    0.0
+                } else {
+                    d * self.magnitudes[observer] - self.constants[observer]
+                }
             }));
         }
-        Scaling { coordinates, weights, constants: self.constants.clone(), misfit, predicted, warnings: Vec::new() }
-            .standardised(self.data)
+        Scaling {
+            coordinates,
+            weights,
+            constants: self.constants.clone(),
+            misfit,
+            predicted,
+            warnings: Vec::new(),
+        }
+        .standardised(self.data)
     }
 }
 
@@ -144,9 +187,18 @@ pub fn fit(data: &Proximities, dimensions: usize) -> Scaling {
     let even = first.weights.map(|_| 1.0);
     let rough = (0..starts).map(|start| {
         let kept = [1.0, 0.0, 0.7, 0.0][start % 4];
-        let jolt = if start == 0 { 0.0 } else { (data.stimuli.len() as f64).sqrt().recip() * (1.3 - kept) };
-        let space = first.coordinates.map(|x| kept * x + jolt * normal(&mut draws));
-        problem.search(&problem.start(&space, if start == 0 { &first.weights } else { &even }), 3e-7)
+        let jolt = if start == 0 {
+            0.0
+        } else {
+            (data.stimuli.len() as f64).sqrt().recip() * (1.3 - kept)
+        };
+        let space = first
+            .coordinates
+            .map(|x| kept * x + jolt * normal(&mut draws));
+        problem.search(
+            &problem.start(&space, if start == 0 { &first.weights } else { &even }),
+            3e-7,
+        )
     });
     let leaders = rough.sorted_by(|a, b| a.value.total_cmp(&b.value)).take(4);
     problem.finish(&best(leaders.map(|leader| problem.search(&leader.at, 1e-12))).at)
@@ -156,6 +208,10 @@ pub fn fit(data: &Proximities, dimensions: usize) -> Scaling {
 pub fn refit(data: &Proximities, earlier: &Scaling) -> Scaling {
     let problem = Problem::new(data, earlier.coordinates.ncols(), &earlier.constants);
     problem
-        .finish(&problem.search(&problem.start(&earlier.coordinates, &earlier.weights), 1e-8).at)
+        .finish(
+            &problem
+                .search(&problem.start(&earlier.coordinates, &earlier.weights), 1e-8)
+                .at,
+        )
         .aligned_to(&earlier.coordinates)
 }

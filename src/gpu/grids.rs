@@ -20,10 +20,17 @@ pub struct Grids(Vec<Entry>);
 impl Grids {
     /// A grid's texture, and how many of its elements were clipped.
     pub fn get(&mut self, gpu: &Gpu, grid: &Grid) -> (wgpu::TextureView, u64) {
-        let known = self.0.iter().rposition(|entry| entry.grid == *grid).map(|at| self.0.remove(at));
+        let known = self
+            .0
+            .iter()
+            .rposition(|entry| entry.grid == *grid)
+            .map(|at| self.0.remove(at));
         let entry = known.unwrap_or_else(|| {
-            let elements = |entry: &Entry| entry.grid.size[0] as usize * entry.grid.size[1] as usize;
-            while self.0.len() >= MOST_KEPT || self.0.iter().map(elements).sum::<usize>() > MOST_ELEMENTS {
+            let elements =
+                |entry: &Entry| entry.grid.size[0] as usize * entry.grid.size[1] as usize;
+            while self.0.len() >= MOST_KEPT
+                || self.0.iter().map(elements).sum::<usize>() > MOST_ELEMENTS
+            {
                 self.0.remove(0);
             }
             let (values, clipped) = grid.values();
@@ -35,7 +42,10 @@ impl Grids {
             }
         });
         let found = (entry.view.clone(), entry.clipped);
-        self.0.push(Entry { used: true, ..entry });
+        self.0.push(Entry {
+            used: true,
+            ..entry
+        });
         found
     }
 

@@ -24,7 +24,10 @@ pub struct Gpu {
 impl Gpu {
     pub fn instance() -> wgpu::Instance {
         let descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor })
+        wgpu::Instance::new(wgpu::InstanceDescriptor {
+            flags: wgpu::InstanceFlags::empty(),
+            ..descriptor
+        })
     }
 
     pub fn headless() -> Result<Self> {
@@ -43,15 +46,20 @@ impl Gpu {
             compatible_surface: surface,
             ..Default::default()
         };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|error| refuse(&error))?;
+        let adapter = pollster::block_on(instance.request_adapter(&options))
+            .map_err(|error| refuse(&error))?;
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue) =
-            pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| refuse(&error))?;
-        Ok(Self { adapter, device, queue })
+        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
+            .map_err(|error| refuse(&error))?;
+        Ok(Self {
+            adapter,
+            device,
+            queue,
+        })
     }
 
     /// Waits until everything submitted has been drawn.
@@ -60,7 +68,12 @@ impl Gpu {
         let _ = self.device.poll(wgpu::PollType::wait_indefinitely());
     }
 
-    fn texture(&self, size: [u32; 2], format: wgpu::TextureFormat, usage: wgpu::TextureUsages) -> wgpu::Texture {
+    fn texture(
+        &self,
+        size: [u32; 2],
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::Texture {
         self.device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: extent(size),
@@ -74,16 +87,32 @@ impl Gpu {
         })
     }
 
-    fn table(&self, size: [u32; 2], format: wgpu::TextureFormat, values: &[f32]) -> wgpu::TextureView {
-        let texture = self.texture(size, format, wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_DST);
+    fn table(
+        &self,
+        size: [u32; 2],
+        format: wgpu::TextureFormat,
+        values: &[f32],
+    ) -> wgpu::TextureView {
+        let texture = self.texture(
+            size,
+            format,
+            wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::COPY_DST,
+        );
         let bytes: &[u8] = bytemuck::cast_slice(values);
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(bytes.len() as u32 / size[1]), ..Default::default() };
-        self.queue.write_texture(texture.as_image_copy(), bytes, layout, extent(size));
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some(bytes.len() as u32 / size[1]),
+            ..Default::default()
+        };
+        self.queue
+            .write_texture(texture.as_image_copy(), bytes, layout, extent(size));
         texture.create_view(&Default::default())
     }
 }
 
 fn extent([width, height]: [u32; 2]) -> wgpu::Extent3d {
-    wgpu::Extent3d { width, height, depth_or_array_layers: 1 }
+    wgpu::Extent3d {
+        width,
+        height,
+        depth_or_array_layers: 1,
+    }
 }

@@ -48,21 +48,49 @@ impl Pipelines {
             min_binding_size: wgpu::BufferSize::new(region_size),
         };
         let group = |entries: &[_]| {
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+            gpu.device
+                .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
+                    label: None,
+                    entries,
+                })
         };
-        let shared_layout = group(&[entry(0, region), entry(1, table(Rgba32Float)), entry(2, table(R32Float))]);
-        let grids_layout = group(&std::array::from_fn::<_, MOST_GRIDS, _>(|slot| entry(slot as u32, table(R32Float))));
-        let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(&shared_layout), Some(&grids_layout)],
-            ..Default::default()
-        });
+        let shared_layout = group(&[
+            entry(0, region),
+            entry(1, table(Rgba32Float)),
+            entry(2, table(R32Float)),
+        ]);
+        let grids_layout = group(&std::array::from_fn::<_, MOST_GRIDS, _>(|slot| {
+            entry(slot as u32, table(R32Float))
+        }));
+        let layout = gpu
+            .device
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                bind_group_layouts: &[Some(&shared_layout), Some(&grids_layout)],
+                ..Default::default()
+            });
         let source = wgpu::ShaderSource::Wgsl(SOURCE.into());
-        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-        Self { shared_layout, grids_layout, format, layout, module, compiled: HashMap::new() }
+        let module = gpu
+            .device
+            .create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: None,
+                source,
+            });
+        Self {
+            shared_layout,
+            grids_layout,
+            format,
+            layout,
+            module,
+            compiled: HashMap::new(),
+        }
     }
 
     pub fn top_code(&self) -> f64 {
-        if self.format == wgpu::TextureFormat::Rgb10a2Unorm { 1023.0 } else { 255.0 }
+        if self.format == wgpu::TextureFormat::Rgb10a2Unorm {
+            1023.0
+        } else {
+            255.0
+        }
     }
 
     pub fn get(&mut self, gpu: &Gpu, key @ (kinds, field): Key) -> wgpu::RenderPipeline {
@@ -76,29 +104,46 @@ impl Pipelines {
             ("TOP_CODE", self.top_code()),
             ("BINS", inverse::BINS.into()),
         ];
-        let constants: Vec<_> = names.iter().map(String::as_str).zip(kinds.map(f64::from)).chain(fixed).collect();
-        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let pipeline = gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
-            layout: Some(&self.layout),
-            vertex: wgpu::VertexState {
-                module: &self.module,
-                entry_point: Some("corner"),
-                compilation_options: options.clone(),
-                buffers: &[],
-            },
-            fragment: Some(wgpu::FragmentState {
-                module: &self.module,
-                entry_point: Some(if self.format == R32Float { "luminance" } else { "codes" }),
-                compilation_options: options,
-                targets: &[Some(self.format.into())],
-            }),
-            primitive: wgpu::PrimitiveState { topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() },
-            depth_stencil: None,
-            multisample: Default::default(),
-            multiview_mask: None,
-            cache: None,
-        });
+        let constants: Vec<_> = names
+            .iter()
+            .map(String::as_str)
+            .zip(kinds.map(f64::from))
+            .chain(fixed)
+            .collect();
+        let options = wgpu::PipelineCompilationOptions {
+            constants: &constants,
+            ..Default::default()
+        };
+        let pipeline = gpu
+            .device
+            .create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+                label: None,
+                layout: Some(&self.layout),
+                vertex: wgpu::VertexState {
+                    module: &self.module,
+                    entry_point: Some("corner"),
+                    compilation_options: options.clone(),
+                    buffers: &[],
+                },
+                fragment: Some(wgpu::FragmentState {
+                    module: &self.module,
+                    entry_point: Some(if self.format == R32Float {
+                        "luminance"
+                    } else {
+                        "codes"
+                    }),
+                    compilation_options: options,
+                    targets: &[Some(self.format.into())],
+                }),
+                primitive: wgpu::PrimitiveState {
+                    topology: wgpu::PrimitiveTopology::TriangleStrip,
+                    ..Default::default()
+                },
+                depth_stencil: None,
+                multisample: Default::default(),
+                multiview_mask: None,
+                cache: None,
+            });
         self.compiled.insert(key, pipeline.clone());
         pipeline
     }

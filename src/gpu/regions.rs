@@ -1,6 +1,8 @@
 //! Cuts a scene into regions, so that each pixel pays only for the layers and edges near it.
 
-use crate::stimulus::{Aperture, Bounds, Carrier, Grid, Layer, MOST_GRIDS, MOST_LAYERS, Scene, clusters};
+use crate::stimulus::{
+    Aperture, Bounds, Carrier, Grid, Layer, MOST_GRIDS, MOST_LAYERS, Scene, clusters,
+};
 use bytemuck::{Pod, Zeroable};
 use itertools::Itertools;
 
@@ -34,7 +36,12 @@ fn circles(layer: &Layer) -> [f64; 2] {
     match layer.aperture {
         Aperture::Disc(radius) => [0.0, radius],
         Aperture::Ring { inner, outer } => [inner, outer],
-        _ => [0.0, layer.sigma.map_or(f64::INFINITY, |sigma| sigma * Layer::DRAWN_SIGMAS)],
+        _ => [
+            0.0,
+            layer
+                .sigma
+                .map_or(f64::INFINITY, |sigma| sigma * Layer::DRAWN_SIGMAS),
+        ],
     }
 }
 
@@ -52,7 +59,14 @@ pub struct LayerUniform {
 
 impl<'a> Region<'a> {
     pub fn whole(layers: Vec<&'a Layer>, bounds: Bounds, field: Option<f64>) -> Self {
-        Self { layers, bounds, field, ring: None, lift: 0.0, radii: [0.0, f64::INFINITY] }
+        Self {
+            layers,
+            bounds,
+            field,
+            ring: None,
+            lift: 0.0,
+            radii: [0.0, f64::INFINITY],
+        }
     }
 
     fn is_centred(&self, centre: [f64; 2]) -> bool {
@@ -63,13 +77,20 @@ impl<'a> Region<'a> {
     fn lies_within(&self, layer: &Layer) -> bool {
         let ([hole, edge], [near, far]) = (circles(layer), self.radii);
         let circular = matches!(layer.aperture, Aperture::Disc(_) | Aperture::Ring { .. });
-        circular && self.is_centred(layer.centre) && (hole == 0.0 || hole + CORNER <= near) && far + CORNER <= edge
+        circular
+            && self.is_centred(layer.centre)
+            && (hole == 0.0 || hole + CORNER <= near)
+            && far + CORNER <= edge
     }
 
     /// The part between two polygons, without what cannot show there.
     fn band(&self, [x, y]: [f64; 2], inner: f64, outer: f64) -> Option<Self> {
         let radii @ [near, far] = [inner * apothem(), outer];
-        let mut band = Self { ring: Some([x, y, inner, outer]), radii, ..self.clone() };
+        let mut band = Self {
+            ring: Some([x, y, inner, outer]),
+            radii,
+            ..self.clone()
+        };
         if band.field.is_some_and(|radius| radius + CORNER <= near) {
             return None;
         }
@@ -82,40 +103,82 @@ impl<'a> Region<'a> {
         if band.layers.is_empty() && self.field.is_none() {
             return None;
         }
-        let is_flat =
-            |layer: &Layer| layer.carrier == Carrier::Uniform && layer.sigma.is_none() && band.lies_within(layer);
-        let added = band.layers.iter().position(|layer| layer.covers).unwrap_or(band.layers.len());
-        let (flat, rest): (Vec<&Layer>, Vec<&Layer>) = band.layers[..added].iter().partition(|layer| is_flat(layer));
+        let is_flat = |layer: &Layer| {
+            layer.carrier == Carrier::Uniform && layer.sigma.is_none() && band.lies_within(layer)
+        };
+        let added = band
+            .layers
+            .iter()
+            .position(|layer| layer.covers)
+            .unwrap_or(band.layers.len());
+        let (flat, rest): (Vec<&Layer>, Vec<&Layer>) = band.layers[..added]
+            .iter()
+            .partition(|layer| is_flat(layer));
         let layers = [&rest, &band.layers[added..]].concat();
-        Some(Self { lift: flat.iter().map(|layer| layer.amplitude).sum(), layers, ..band })
+        Some(Self {
+            lift: flat.iter().map(|layer| layer.amplitude).sum(),
+            layers,
+            ..band
+        })
     }
 
     /// Splits a region at its large concentric circles, so that edges are computed only in thin rings.
     fn split(self, screen: [u32; 2]) -> Vec<Self> {
         let large = |radius: &f64| (LARGE_RADIUS..f64::INFINITY).contains(radius);
-        let round = self.layers.iter().find(|layer| large(&circles(layer)[1])).map(|layer| layer.centre);
-        let Some(centre) = self.field.map(|_| [0.0; 2]).or(round) else { return vec![self] };
-        let own = self.layers.iter().filter(|layer| layer.centre == centre).flat_map(|layer| circles(layer));
-        let cuts = own.chain(self.field).filter(large).flat_map(|radius| [radius - 1.0, (radius + 1.0) / apothem()]);
+        let round = self
+            .layers
+            .iter()
+            .find(|layer| large(&circles(layer)[1]))
+            .map(|layer| layer.centre);
+        let Some(centre) = self.field.map(|_| [0.0; 2]).or(round) else {
+            return vec![self];
+        };
+        let own = self
+            .layers
+            .iter()
+            .filter(|layer| layer.centre == centre)
+            .flat_map(|layer| circles(layer));
+        let cuts = own
+            .chain(self.field)
+            .filter(large)
+            .flat_map(|radius| [radius - 1.0, (radius + 1.0) / apothem()]);
         let ends = [0.0, 2.0 * f64::from(screen[0] + screen[1])];
-        let cuts = cuts.chain(ends).sorted_by(f64::total_cmp).dedup().collect_vec();
-        cuts.windows(2).filter_map(|pair| self.band(centre, pair[0], pair[1])).collect()
+        let cuts = cuts
+            .chain(ends)
+            .sorted_by(f64::total_cmp)
+            .dedup()
+            .collect_vec();
+        cuts.windows(2)
+            .filter_map(|pair| self.band(centre, pair[0], pair[1]))
+            .collect()
     }
 
     /// Each layer's kind, as shaders/frame.wgsl numbers them, and its parameters.
     pub fn encoded(&self) -> ([u32; MOST_LAYERS], [LayerUniform; MOST_LAYERS]) {
-        let (mut kinds, mut uniforms, mut grids) = ([0; MOST_LAYERS], [LayerUniform::zeroed(); MOST_LAYERS], 0);
-        for (layer, (kind, uniform)) in self.layers.iter().zip(kinds.iter_mut().zip(&mut uniforms)) {
+        let (mut kinds, mut uniforms, mut grids) =
+            ([0; MOST_LAYERS], [LayerUniform::zeroed(); MOST_LAYERS], 0);
+        for (layer, (kind, uniform)) in self.layers.iter().zip(kinds.iter_mut().zip(&mut uniforms))
+        {
             let (carrier, numbers) = match &layer.carrier {
                 Carrier::Uniform => (1, [0.0; 4]),
-                Carrier::Grating { frequency, phase, square } => {
-                    (2 + u32::from(*square), [*frequency, *phase, 0.0, 0.0])
-                }
+                Carrier::Grating {
+                    frequency,
+                    phase,
+                    square,
+                } => (2 + u32::from(*square), [*frequency, *phase, 0.0, 0.0]),
                 Carrier::Bessel { frequency } => (4, [*frequency, 0.0, 0.0, 0.0]),
                 Carrier::Grid { grid, element } => {
                     grids = (grids + 1).min(MOST_GRIDS as u32);
                     let [columns, rows] = grid.size.map(f64::from);
-                    (4 + grids, [element[0].recip(), element[1].recip(), columns / 2.0, rows / 2.0])
+                    (
+                        4 + grids,
+                        [
+                            element[0].recip(),
+                            element[1].recip(),
+                            columns / 2.0,
+                            rows / 2.0,
+                        ],
+                    )
                 }
             };
             let (aperture, edges) = match layer.aperture {
@@ -150,32 +213,58 @@ pub fn regions(scene: &Scene, screen: [u32; 2]) -> Vec<Region<'_>> {
     let visible = Bounds::around([0.0; 2], [scene.field.unwrap_or(f64::INFINITY); 2], screen);
     let groups = clusters(&scene.layers, screen);
     let mut regions = Vec::new();
-    if scene.field.is_some() && !groups.iter().any(|(bounds, _)| bounds.overlap(visible) == visible) {
+    if scene.field.is_some()
+        && !groups
+            .iter()
+            .any(|(bounds, _)| bounds.overlap(visible) == visible)
+    {
         regions.extend(Region::whole(Vec::new(), visible, scene.field).split(screen));
     }
     for (bounds, members) in groups {
-        let layers = members.iter().map(|&index| &scene.layers[index]).collect_vec();
+        let layers = members
+            .iter()
+            .map(|&index| &scene.layers[index])
+            .collect_vec();
         let region = |layers, bounds: Bounds| {
             let bounds = bounds.overlap(visible);
             let farthest = [0, 1].map(|axis| {
                 let half = f64::from(screen[axis]) / 2.0;
                 (half - f64::from(bounds.low[axis])).max(f64::from(bounds.high[axis]) - half)
             });
-            Region::whole(layers, bounds, scene.field.filter(|&radius| farthest[0].hypot(farthest[1]) > radius))
-                .split(screen)
+            Region::whole(
+                layers,
+                bounds,
+                scene
+                    .field
+                    .filter(|&radius| farthest[0].hypot(farthest[1]) > radius),
+            )
+            .split(screen)
         };
-        let is_banded =
-            |layer: &Layer| layer.centre == [0.0; 2] && (LARGE_RADIUS..f64::INFINITY).contains(&circles(layer)[1]);
-        let (small, large): (Vec<&Layer>, Vec<&Layer>) =
-            layers.iter().partition(|layer| 5 * layer.bounds(screen).area() < bounds.area() && !is_banded(layer));
-        match small.iter().map(|layer| layer.bounds(screen)).reduce(Bounds::union) {
+        let is_banded = |layer: &Layer| {
+            layer.centre == [0.0; 2] && (LARGE_RADIUS..f64::INFINITY).contains(&circles(layer)[1])
+        };
+        let (small, large): (Vec<&Layer>, Vec<&Layer>) = layers.iter().partition(|layer| {
+            5 * layer.bounds(screen).area() < bounds.area() && !is_banded(layer)
+        });
+        match small
+            .iter()
+            .map(|layer| layer.bounds(screen))
+            .reduce(Bounds::union)
+        {
             Some(detail) if 2 * detail.area() < bounds.area() => {
-                regions.extend(region(large, bounds).into_iter().chain(region(layers, detail)));
+                regions.extend(
+                    region(large, bounds)
+                        .into_iter()
+                        .chain(region(layers, detail)),
+                );
             }
             _ => regions.extend(region(layers, bounds)),
         }
     }
-    let plates = scene.plates.iter().filter(|plate| !plate.grid().is_some_and(Grid::is_empty));
+    let plates = scene
+        .plates
+        .iter()
+        .filter(|plate| !plate.grid().is_some_and(Grid::is_empty));
     regions.extend(plates.map(|plate| Region::whole(vec![plate], plate.bounds(screen), None)));
     regions.retain(|region| region.bounds.area() > 0);
     regions

@@ -65,12 +65,26 @@ impl Renderer {
         }
     }
 
-    fn bind(gpu: &Gpu, pipelines: &Pipelines, uniforms: &wgpu::Buffer, calibration: &Calibration) -> wgpu::BindGroup {
-        let ranks = BLUE_NOISE.as_chunks().0.iter().map(|&rank| f32::from(u16::from_le_bytes(rank)));
-        let thresholds: Vec<f32> = ranks.map(|rank| (rank + 0.5) / (TILE * TILE) as f32).collect();
+    fn bind(
+        gpu: &Gpu,
+        pipelines: &Pipelines,
+        uniforms: &wgpu::Buffer,
+        calibration: &Calibration,
+    ) -> wgpu::BindGroup {
+        let ranks = BLUE_NOISE
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&rank| f32::from(u16::from_le_bytes(rank)));
+        let thresholds: Vec<f32> = ranks
+            .map(|rank| (rank + 0.5) / (TILE * TILE) as f32)
+            .collect();
         let noise = gpu.table([TILE; 2], TextureFormat::R32Float, &thresholds);
-        let inverse =
-            gpu.table([inverse::BINS, 1], TextureFormat::Rgba32Float, inverse::table(calibration).as_flattened());
+        let inverse = gpu.table(
+            [inverse::BINS, 1],
+            TextureFormat::Rgba32Float,
+            inverse::table(calibration).as_flattened(),
+        );
         let region = wgpu::BufferBinding {
             buffer: uniforms,
             offset: 0,
@@ -95,7 +109,8 @@ impl Renderer {
 
     /// A texture that can be drawn into and read back.
     pub fn target(&self, size: [u32; 2]) -> wgpu::Texture {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        let usage =
+            TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
         self.gpu.texture(size, self.pipelines.format, usage)
     }
 
@@ -104,14 +119,34 @@ impl Renderer {
         self.grids.sweep();
         let mut clipped = 0;
         for scene in scenes {
-            let grids = scene.layers.iter().chain(&scene.plates).filter_map(|layer| layer.grid());
+            let grids = scene
+                .layers
+                .iter()
+                .chain(&scene.plates)
+                .filter_map(|layer| layer.grid());
             clipped = clipped.max(grids.map(|grid| self.grids.get(&self.gpu, grid).1).sum());
             // Drivers finish compiling a pipeline only when it first draws.
             let mut fresh = regions(scene, screen);
-            fresh.retain(|region| !self.pipelines.compiled.contains_key(&(region.encoded().0, region.field.is_some())));
-            fresh.iter_mut().for_each(|region| region.bounds = Bounds { low: [0; 2], high: [4; 2] });
+            fresh.retain(|region| {
+                !self
+                    .pipelines
+                    .compiled
+                    .contains_key(&(region.encoded().0, region.field.is_some()))
+            });
+            fresh.iter_mut().for_each(|region| {
+                region.bounds = Bounds {
+                    low: [0; 2],
+                    high: [4; 2],
+                }
+            });
             if !fresh.is_empty() {
-                self.shade(self.encoder(), &fresh, scene, &self.target([4; 2]), wgpu::LoadOp::Load);
+                self.shade(
+                    self.encoder(),
+                    &fresh,
+                    scene,
+                    &self.target([4; 2]),
+                    wgpu::LoadOp::Load,
+                );
             }
         }
         self.gpu.queue.submit([]);
@@ -124,14 +159,31 @@ impl Renderer {
     }
 
     fn strip(&mut self, background: f64, width: u32) -> wgpu::Texture {
-        if let Some((_, strip)) =
-            self.strip.as_ref().filter(|(known, strip)| *known == background && strip.width() == width)
+        if let Some((_, strip)) = self
+            .strip
+            .as_ref()
+            .filter(|(known, strip)| *known == background && strip.width() == width)
         {
             return strip.clone();
         }
-        let (strip, all) = (self.target([width, TILE]), Bounds { low: [0; 2], high: [width, TILE] });
-        let scene = Scene { background, ..Scene::default() };
-        self.shade(self.encoder(), &[Region::whole(Vec::new(), all, None)], &scene, &strip, wgpu::LoadOp::Load);
+        let (strip, all) = (
+            self.target([width, TILE]),
+            Bounds {
+                low: [0; 2],
+                high: [width, TILE],
+            },
+        );
+        let scene = Scene {
+            background,
+            ..Scene::default()
+        };
+        self.shade(
+            self.encoder(),
+            &[Region::whole(Vec::new(), all, None)],
+            &scene,
+            &strip,
+            wgpu::LoadOp::Load,
+        );
         self.strip.insert((background, strip)).1.clone()
     }
 
@@ -142,16 +194,28 @@ impl Renderer {
                 TextureFormat::R32Float => self.calibration.range()[0],
                 _ => f64::from(self.calibration.first_code) / self.pipelines.top_code(),
             };
-            wgpu::LoadOp::Clear(wgpu::Color { r: darkest, g: darkest, b: darkest, a: 1.0 })
+            wgpu::LoadOp::Clear(wgpu::Color {
+                r: darkest,
+                g: darkest,
+                b: darkest,
+                a: 1.0,
+            })
         } else {
-            let (strip, [across, down], mut row) =
-                (self.strip(scene.background, screen[0] + TILE), dither_shift(scene.dither), 0);
+            let (strip, [across, down], mut row) = (
+                self.strip(scene.background, screen[0] + TILE),
+                dither_shift(scene.dither),
+                0,
+            );
             while row < screen[1] {
                 let from = (row + down) % TILE;
                 let rows = (TILE - from).min(screen[1] - row);
                 encoder.copy_texture_to_texture(
                     wgpu::TexelCopyTextureInfo {
-                        origin: wgpu::Origin3d { x: across, y: from, z: 0 },
+                        origin: wgpu::Origin3d {
+                            x: across,
+                            y: from,
+                            z: 0,
+                        },
                         ..strip.as_image_copy()
                     },
                     wgpu::TexelCopyTextureInfo {
@@ -167,7 +231,8 @@ impl Renderer {
         let regions = regions(scene, screen);
         let (first, rest) = regions.split_at(regions.len().min(BATCH));
         self.shade(encoder, first, scene, target, load);
-        rest.chunks(BATCH).for_each(|batch| self.shade(self.encoder(), batch, scene, target, wgpu::LoadOp::Load));
+        rest.chunks(BATCH)
+            .for_each(|batch| self.shade(self.encoder(), batch, scene, target, wgpu::LoadOp::Load));
     }
 
     fn shade(
@@ -178,15 +243,30 @@ impl Renderer {
         target: &wgpu::Texture,
         load: wgpu::LoadOp<wgpu::Color>,
     ) {
-        let (view, [black, white]) = (target.create_view(&Default::default()), self.calibration.range());
-        let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
-        let attachment = wgpu::RenderPassColorAttachment { view: &view, depth_slice: None, resolve_target: None, ops };
+        let (view, [black, white]) = (
+            target.create_view(&Default::default()),
+            self.calibration.range(),
+        );
+        let ops = wgpu::Operations {
+            load,
+            store: wgpu::StoreOp::Store,
+        };
+        let attachment = wgpu::RenderPassColorAttachment {
+            view: &view,
+            depth_slice: None,
+            resolve_target: None,
+            ops,
+        };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(attachment)],
             ..Default::default()
         });
         let mut bytes = vec![0; regions.len() * STRIDE];
-        for ((region, slot), offset) in regions.iter().zip(bytes.chunks_mut(STRIDE)).zip((0..).step_by(STRIDE)) {
+        for ((region, slot), offset) in regions
+            .iter()
+            .zip(bytes.chunks_mut(STRIDE))
+            .zip((0..).step_by(STRIDE))
+        {
             let (kinds, layers) = region.encoded();
             let uniform = RegionUniform {
                 half_screen: [target.width(), target.height()].map(|side| side as f32 / 2.0),
@@ -199,12 +279,23 @@ impl Renderer {
                 layers,
             };
             slot[..size_of::<RegionUniform>()].copy_from_slice(bytemuck::bytes_of(&uniform));
-            pass.set_pipeline(&self.pipelines.get(&self.gpu, (kinds, region.field.is_some())));
+            pass.set_pipeline(
+                &self
+                    .pipelines
+                    .get(&self.gpu, (kinds, region.field.is_some())),
+            );
             pass.set_bind_group(0, &self.shared, &[offset]);
             pass.set_bind_group(1, &self.grids_of(region), &[]);
             let [width, height] = region.bounds.size();
             pass.set_scissor_rect(region.bounds.low[0], region.bounds.low[1], width, height);
-            pass.draw(0..if region.ring.is_some() { 2 * SIDES + 2 } else { 3 }, 0..1);
+            pass.draw(
+                0..if region.ring.is_some() {
+                    2 * SIDES + 2
+                } else {
+                    3
+                },
+                0..1,
+            );
         }
         drop(pass);
         self.gpu.queue.write_buffer(&self.uniforms, 0, &bytes);
@@ -212,17 +303,23 @@ impl Renderer {
     }
 
     fn grids_of(&mut self, region: &Region) -> wgpu::BindGroup {
-        let mut used =
-            region.layers.iter().filter_map(|layer| layer.grid()).map(|grid| self.grids.get(&self.gpu, grid).0);
-        let views: [_; MOST_GRIDS] = std::array::from_fn(|_| used.next().unwrap_or_else(|| self.no_grid.clone()));
+        let mut used = region
+            .layers
+            .iter()
+            .filter_map(|layer| layer.grid())
+            .map(|grid| self.grids.get(&self.gpu, grid).0);
+        let views: [_; MOST_GRIDS] =
+            std::array::from_fn(|_| used.next().unwrap_or_else(|| self.no_grid.clone()));
         let entries: [_; MOST_GRIDS] = std::array::from_fn(|slot| wgpu::BindGroupEntry {
             binding: slot as u32,
             resource: wgpu::BindingResource::TextureView(&views[slot]),
         });
-        self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.pipelines.grids_layout,
-            entries: &entries,
-        })
+        self.gpu
+            .device
+            .create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &self.pipelines.grids_layout,
+                entries: &entries,
+            })
     }
 }

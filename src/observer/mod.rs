@@ -33,22 +33,42 @@ pub struct ModelObserver {
 }
 
 fn middle([low, high]: [f64; 2]) -> f64 {
-    if low > 0.0 { (low * high).sqrt() } else { (low + high) / 2.0 }
+    if low > 0.0 {
+        (low * high).sqrt()
+    } else {
+        (low + high) / 2.0
+    }
 }
 
 impl ModelObserver {
     pub fn new(plan: Arc<Plan>, settings: Simulation, seed: u64, ordinal: usize) -> Self {
         let levels = plan.blocks.iter().filter_map(|block| {
             let name = block.level.clone()?;
-            let rows = block.conditions.iter().map(|condition| &condition.setup.factors).chain(&block.random);
+            let rows = block
+                .conditions
+                .iter()
+                .map(|condition| &condition.setup.factors)
+                .chain(&block.random);
             let span = extremes(rows.filter_map(|row| Some(row.get(&name)?.quantity()?.value)));
             Some((name, span))
         });
-        Self { constant_levels: levels.collect(), plan, settings, seed, ordinal, perception: OnceCell::new() }
+        Self {
+            constant_levels: levels.collect(),
+            plan,
+            settings,
+            seed,
+            ordinal,
+            perception: OnceCell::new(),
+        }
     }
 
     pub fn reaction_seconds(&self) -> f64 {
-        self.settings.reaction.0.quantity().map_or(0.3, |delay| self.plan.rig.scale.seconds(delay)).clamp(0.0, 60.0)
+        self.settings
+            .reaction
+            .0
+            .quantity()
+            .map_or(0.3, |delay| self.plan.rig.scale.seconds(delay))
+            .clamp(0.0, 60.0)
     }
 
     /// One intent for each of the trial's questions.
@@ -56,19 +76,27 @@ impl ModelObserver {
         let mut draws = generator(self.seed, Purpose::Observer, [trial.number.into(), 0]);
         let mut sureness = 0.0;
         let intent = |slot: &Slot| match slot.question.kind {
-            Kind::Press => {
-                Intent::Level(self.threshold(trial) * (1.0 + self.settings.threshold_noise * normal(&mut draws)))
-            }
+            Kind::Press => Intent::Level(
+                self.threshold(trial) * (1.0 + self.settings.threshold_noise * normal(&mut draws)),
+            ),
             Kind::Choice => {
                 let choice = self.choose(trial, slot, &mut draws);
                 sureness = (f64::from(Some(choice) == slot.answer) + normal(&mut draws)).abs();
                 Intent::Choose(choice)
             }
             Kind::Detection => {
-                let strength = self.strength(trial).unwrap_or(1.0).powf(self.settings.slope / 2.0);
+                let strength = self
+                    .strength(trial)
+                    .unwrap_or(1.0)
+                    .powf(self.settings.slope / 2.0);
                 let d_prime = self.settings.d_prime * self.revealed(trial, slot);
-                let signal = if slot.answer == Some(0) { d_prime * strength } else { 0.0 };
-                let evidence = signal + normal(&mut draws) - d_prime / 2.0 - self.settings.criterion;
+                let signal = if slot.answer == Some(0) {
+                    d_prime * strength
+                } else {
+                    0.0
+                };
+                let evidence =
+                    signal + normal(&mut draws) - d_prime / 2.0 - self.settings.criterion;
                 sureness = evidence.abs();
                 Intent::Choose(usize::from(evidence < 0.0))
             }
@@ -76,36 +104,56 @@ impl ModelObserver {
                 let points = slot.question.choices.len();
                 Intent::Choose(((sureness * points as f64 / 1.8) as usize).min(points - 1))
             }
-            Kind::Similarity | Kind::Dissimilarity => Intent::Choose(self.rate(trial, slot, &mut draws)),
+            Kind::Similarity | Kind::Dissimilarity => {
+                Intent::Choose(self.rate(trial, slot, &mut draws))
+            }
         };
         trial.script.slots.iter().map(intent).collect()
     }
 
     fn perception(&self) -> &Perception {
-        self.perception.get_or_init(|| Perception::new(&self.plan, &self.settings, self.ordinal))
+        self.perception
+            .get_or_init(|| Perception::new(&self.plan, &self.settings, self.ordinal))
     }
 
     fn revealed(&self, trial: &Trial, slot: &Slot) -> f64 {
-        let stages = trial.script.slots.iter().filter(|other| other.question.name == slot.question.name);
-        stages.clone().filter(|other| other.stage <= slot.stage).count() as f64 / stages.count() as f64
+        let stages = trial
+            .script
+            .slots
+            .iter()
+            .filter(|other| other.question.name == slot.question.name);
+        stages
+            .clone()
+            .filter(|other| other.stage <= slot.stage)
+            .count() as f64
+            / stages.count() as f64
     }
 
     fn constant_level(&self, trial: &Trial) -> Option<(f64, [f64; 2])> {
-        let level = |(name, span): &(String, [f64; 2])| Some((trial.setup.factors.get(name)?.quantity()?.value, *span));
+        let level = |(name, span): &(String, [f64; 2])| {
+            Some((trial.setup.factors.get(name)?.quantity()?.value, *span))
+        };
         self.constant_levels.iter().find_map(level)
     }
 
     /// The trial's level over the threshold.
     fn strength(&self, trial: &Trial) -> Option<f64> {
-        let level =
-            trial.script.level.map(|level| level.start).or(self.constant_level(trial).map(|(level, _)| level))?;
+        let level = trial
+            .script
+            .level
+            .map(|level| level.start)
+            .or(self.constant_level(trial).map(|(level, _)| level))?;
         Some((level / self.threshold(trial)).abs().min(1e6))
     }
 
     fn threshold(&self, trial: &Trial) -> f64 {
-        let (varies_contrast, pixels) =
-            (trial.contrast.is_some_and(|(_, varied)| varied), self.plan.rig.scale.pixels_per_degree);
-        let layers = self.plan.target_layers(trial, 0, Some(1.0).filter(|_| varies_contrast));
+        let (varies_contrast, pixels) = (
+            trial.contrast.is_some_and(|(_, varied)| varied),
+            self.plan.rig.scale.pixels_per_degree,
+        );
+        let layers = self
+            .plan
+            .target_layers(trial, 0, Some(1.0).filter(|_| varies_contrast));
         if let Some(threshold) = self.filter_threshold(&layers).filter(|_| varies_contrast) {
             return threshold;
         }
@@ -118,15 +166,24 @@ impl ModelObserver {
             Carrier::Grating { frequency, .. } => Some(frequency * pixels),
             _ => None,
         });
-        let peak = self.settings.peak.as_ref().and_then(|peak| peak.0.quantity());
-        let octaves =
-            frequency.zip(peak).map_or(0.0, |(frequency, peak)| (frequency / peak.value).log2().clamp(-9.0, 9.0));
+        let peak = self
+            .settings
+            .peak
+            .as_ref()
+            .and_then(|peak| peak.0.quantity());
+        let octaves = frequency.zip(peak).map_or(0.0, |(frequency, peak)| {
+            (frequency / peak.value).log2().clamp(-9.0, 9.0)
+        });
         self.settings.threshold.or(usual).unwrap_or(1.0) * 10f64.powf(0.15 * octaves * octaves)
     }
 
     /// The more sensitive of a filter matched to the discs and a channel for J0; `None` for other patterns.
     fn filter_threshold(&self, layers: &[Layer]) -> Option<f64> {
-        let (pixels, mut discs, mut rings) = (self.plan.rig.scale.pixels_per_degree, Vec::new(), Vec::new());
+        let (pixels, mut discs, mut rings) = (
+            self.plan.rig.scale.pixels_per_degree,
+            Vec::new(),
+            Vec::new(),
+        );
         for layer in layers {
             let weight = layer.amplitude / self.plan.background;
             match (&layer.carrier, layer.aperture) {
@@ -135,28 +192,50 @@ impl ModelObserver {
                 _ => return None,
             }
         }
-        let matched = 1.0 + rings.iter().map(|[frequency, q]| q * predicted_slope(&discs, *frequency)).sum::<f64>();
-        let filter = if discs.is_empty() { 0.0 } else { matched.abs() / self.settings.threshold.unwrap_or(0.03) };
-        let channel = rings.iter().map(|[_, q]| q.abs() / self.settings.channel_threshold).fold(0.0, f64::max);
+        let matched = 1.0
+            + rings
+                .iter()
+                .map(|[frequency, q]| q * predicted_slope(&discs, *frequency))
+                .sum::<f64>();
+        let filter = if discs.is_empty() {
+            0.0
+        } else {
+            matched.abs() / self.settings.threshold.unwrap_or(0.03)
+        };
+        let channel = rings
+            .iter()
+            .map(|[_, q]| q.abs() / self.settings.channel_threshold)
+            .fold(0.0, f64::max);
         Some(filter.max(channel).recip()).filter(|threshold| threshold.is_finite())
     }
 
     fn choose(&self, trial: &Trial, slot: &Slot, draws: &mut Generator) -> usize {
         let (choices, stimuli) = (&slot.question.choices, &self.plan.protocol.spec.stimuli);
         let strength = self.strength(trial);
-        let named: Option<Vec<usize>> = choices.iter().map(|name| stimuli.get_index_of(name)).collect();
+        let named: Option<Vec<usize>> = choices
+            .iter()
+            .map(|name| stimuli.get_index_of(name))
+            .collect();
         if let (None, Some(named), [(target, _)]) = (strength, named, trial.targets.as_slice()) {
-            let (perception, shown) = (self.perception(), stimuli.get_index_of(target).unwrap_or(0));
+            let (perception, shown) =
+                (self.perception(), stimuli.get_index_of(target).unwrap_or(0));
             let sensitivity = perception.sensitivity * self.revealed(trial, slot);
-            let pulls =
-                named.iter().map(|&other| (-sensitivity * perception.identified[(shown, other)]).exp().max(1e-300));
+            let pulls = named.iter().map(|&other| {
+                (-sensitivity * perception.identified[(shown, other)])
+                    .exp()
+                    .max(1e-300)
+            });
             return weighted_index(&pulls.collect_vec(), draws);
         }
         let guess = 1.0 / choices.len() as f64;
-        let right = strength.map_or(normal_cdf(self.settings.d_prime / std::f64::consts::SQRT_2), |strength| {
-            1.0 - self.settings.lapse
-                - (1.0 - guess - self.settings.lapse) * (-strength.powf(self.settings.slope)).exp()
-        });
+        let right = strength.map_or(
+            normal_cdf(self.settings.d_prime / std::f64::consts::SQRT_2),
+            |strength| {
+                1.0 - self.settings.lapse
+                    - (1.0 - guess - self.settings.lapse)
+                        * (-strength.powf(self.settings.slope)).exp()
+            },
+        );
         match slot.answer {
             Some(answer) if draws.random::<f64>() < right => answer,
             Some(answer) => (answer + draws.random_range(1..choices.len())) % choices.len(),
@@ -171,12 +250,19 @@ impl ModelObserver {
     }
 
     fn rate(&self, trial: &Trial, slot: &Slot, draws: &mut Generator) -> usize {
-        let index = |target: Option<&(String, _)>| self.plan.protocol.spec.stimuli.get_index_of(&target?.0);
+        let index =
+            |target: Option<&(String, _)>| self.plan.protocol.spec.stimuli.get_index_of(&target?.0);
         let apart = index(trial.targets.first())
             .zip(index(trial.targets.last()))
             .map_or(0.5, |pair| self.perception().rated[pair]);
         let top = (slot.question.choices.len() - 1) as f64;
-        let share = if slot.question.kind == Kind::Similarity { 1.0 - apart } else { apart };
-        (share * top + self.settings.rating_noise * normal(draws)).round().clamp(0.0, top) as usize
+        let share = if slot.question.kind == Kind::Similarity {
+            1.0 - apart
+        } else {
+            apart
+        };
+        (share * top + self.settings.rating_noise * normal(draws))
+            .round()
+            .clamp(0.0, top) as usize
     }
 }

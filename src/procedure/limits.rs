@@ -35,13 +35,22 @@ pub struct Limits {
 impl Limits {
     /// Starts at `start`, and later at `restart` times the mean threshold so far.
     pub fn new(start: f64, restart: f64, measurements: u32) -> Self {
-        Self { start, restart, wanted: measurements, so_far: Measurements::default() }
+        Self {
+            start,
+            restart,
+            wanted: measurements,
+            so_far: Measurements::default(),
+        }
     }
 }
 
 impl Procedure for Limits {
     fn next(&self, _: &mut Generator) -> Option<f64> {
-        (self.so_far.made < self.wanted).then(|| self.so_far.mean().map_or(self.start, |mean| self.restart * mean))
+        (self.so_far.made < self.wanted).then(|| {
+            self.so_far
+                .mean()
+                .map_or(self.start, |mean| self.restart * mean)
+        })
     }
 
     fn record(&mut self, _: f64, outcome: Outcome) {
@@ -65,15 +74,25 @@ pub struct Adjustment {
 impl Adjustment {
     /// Starts are uniform between the bounds, on a log scale if `logarithmic`.
     pub fn new(bounds: [f64; 2], logarithmic: bool, measurements: u32) -> Self {
-        Self { bounds, logarithmic, wanted: measurements, so_far: Measurements::default() }
+        Self {
+            bounds,
+            logarithmic,
+            wanted: measurements,
+            so_far: Measurements::default(),
+        }
     }
 }
 
 impl Procedure for Adjustment {
     fn next(&self, generator: &mut Generator) -> Option<f64> {
         let ([low, high], share) = (self.bounds, generator.random::<f64>());
-        (self.so_far.made < self.wanted)
-            .then(|| if self.logarithmic { low * (high / low).powf(share) } else { low + share * (high - low) })
+        (self.so_far.made < self.wanted).then(|| {
+            if self.logarithmic {
+                low * (high / low).powf(share)
+            } else {
+                low + share * (high - low)
+            }
+        })
     }
 
     fn record(&mut self, _: f64, outcome: Outcome) {

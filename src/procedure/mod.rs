@@ -39,7 +39,8 @@ pub trait Procedure: Send {
 
 /// Makes a custom procedure from its `settings` in the protocol, and its `min` and `max`.
 /// An error's text is shown to the protocol's author.
-pub type Factory = fn(settings: &serde_json::Value, bounds: [f64; 2]) -> Result<Box<dyn Procedure>, String>;
+pub type Factory =
+    fn(settings: &serde_json::Value, bounds: [f64; 2]) -> Result<Box<dyn Procedure>, String>;
 
 /// Custom procedures, by the name that protocols use.
 pub type Registry = &'static [(&'static str, Factory)];

@@ -46,9 +46,15 @@ impl QuestPlus {
     pub fn new(grid: QuestGrid, trials: u32) -> Self {
         let mut table = Vec::new();
         for (threshold, slope) in iproduct!(&grid.thresholds, &grid.slopes) {
-            let unseen = grid.levels.iter().map(|level| (-(level / threshold).powf(*slope)).exp()).collect_vec();
+            let unseen = grid
+                .levels
+                .iter()
+                .map(|level| (-(level / threshold).powf(*slope)).exp())
+                .collect_vec();
             for lapse in &grid.lapses {
-                let right = unseen.iter().map(|unseen| 1.0 - lapse - (1.0 - grid.guess - lapse) * unseen);
+                let right = unseen
+                    .iter()
+                    .map(|unseen| 1.0 - lapse - (1.0 - grid.guess - lapse) * unseen);
                 table.extend(right.clone().chain(right.map(entropy)));
             }
         }
@@ -67,10 +73,16 @@ impl QuestPlus {
     fn choose(&mut self) {
         let levels = self.grid.levels.len();
         let mut expected = vec![0.0; 2 * levels];
-        for (row, &belief) in
-            self.table.chunks_exact(2 * levels).zip(&self.posterior).filter(|(_, belief)| **belief > 1e-15)
+        for (row, &belief) in self
+            .table
+            .chunks_exact(2 * levels)
+            .zip(&self.posterior)
+            .filter(|(_, belief)| **belief > 1e-15)
         {
-            expected.iter_mut().zip(row).for_each(|(sum, value)| *sum += belief * value);
+            expected
+                .iter_mut()
+                .zip(row)
+                .for_each(|(sum, value)| *sum += belief * value);
         }
         let unlearnt = (0..levels).map(|level| expected[levels + level] - entropy(expected[level]));
         self.best = unlearnt.position_min_by(f64::total_cmp).unwrap_or(0);
@@ -83,14 +95,25 @@ impl Procedure for QuestPlus {
     }
 
     fn record(&mut self, level: f64, outcome: Outcome) {
-        let shown =
-            self.grid.levels.iter().map(|known| (known - level).abs()).position_min_by(f64::total_cmp).unwrap_or(0);
+        let shown = self
+            .grid
+            .levels
+            .iter()
+            .map(|known| (known - level).abs())
+            .position_min_by(f64::total_cmp)
+            .unwrap_or(0);
         let right = outcome == Outcome::Correct(true);
-        for (belief, row) in self.posterior.iter_mut().zip(self.table.chunks_exact(2 * self.grid.levels.len())) {
+        for (belief, row) in self
+            .posterior
+            .iter_mut()
+            .zip(self.table.chunks_exact(2 * self.grid.levels.len()))
+        {
             *belief = (*belief * if right { row[shown] } else { 1.0 - row[shown] }).max(1e-200);
         }
         let scale = self.posterior.iter().sum::<f64>().recip();
-        self.posterior.iter_mut().for_each(|belief| *belief *= scale);
+        self.posterior
+            .iter_mut()
+            .for_each(|belief| *belief *= scale);
         self.remaining = self.remaining.saturating_sub(1);
         self.choose();
     }
@@ -101,6 +124,12 @@ impl Procedure for QuestPlus {
             .posterior
             .chunks(self.grid.slopes.len() * self.grid.lapses.len())
             .map(|beliefs| beliefs.iter().sum::<f64>());
-        Some(margins.zip(&self.grid.thresholds).map(|(belief, threshold)| belief * threshold.ln()).sum::<f64>().exp())
+        Some(
+            margins
+                .zip(&self.grid.thresholds)
+                .map(|(belief, threshold)| belief * threshold.ln())
+                .sum::<f64>()
+                .exp(),
+        )
     }
 }

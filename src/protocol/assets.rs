@@ -29,7 +29,10 @@ struct Cache {
 
 impl Assets {
     pub fn new(files: Files) -> Self {
-        Self { files, cache: Mutex::default() }
+        Self {
+            files,
+            cache: Mutex::default(),
+        }
     }
 
     fn cache(&self) -> MutexGuard<'_, Cache> {
@@ -44,7 +47,9 @@ impl Assets {
         if let Some(bytes) = self.cache().bytes.get(file) {
             return Ok(bytes.clone());
         }
-        let bytes: Arc<[u8]> = (self.files)(file).map_err(|error| error.into_fault())?.into();
+        let bytes: Arc<[u8]> = (self.files)(file)
+            .map_err(|error| error.into_fault())?
+            .into();
         self.cache().bytes.insert(file.into(), bytes.clone());
         Ok(bytes)
     }
@@ -53,9 +58,20 @@ impl Assets {
         if let Some(image) = self.cache().images.get(file) {
             return image.clone();
         }
-        let refuse = |cause| Fault::new(format!("{file} is not a usable PNG image: {cause}"), "save it as PNG again");
-        let image = self.bytes(file).and_then(|bytes| Image::decode(&bytes).map(Arc::new).map_err(refuse));
-        self.cache().images.entry(file.into()).or_insert(image).clone()
+        let refuse = |cause| {
+            Fault::new(
+                format!("{file} is not a usable PNG image: {cause}"),
+                "save it as PNG again",
+            )
+        };
+        let image = self
+            .bytes(file)
+            .and_then(|bytes| Image::decode(&bytes).map(Arc::new).map_err(refuse));
+        self.cache()
+            .images
+            .entry(file.into())
+            .or_insert(image)
+            .clone()
     }
 
     pub fn spectrum(&self, file: &str, column: Option<&str>) -> Loaded<Arc<[f64]>> {
@@ -71,7 +87,9 @@ impl Assets {
                 from_table(file, &bytes, column).map_err(|error| error.into_fault())?
             };
             match energies.len() > 1
-                && energies.iter().all(|&energy| energy >= 0.0 && energy.is_finite())
+                && energies
+                    .iter()
+                    .all(|&energy| energy >= 0.0 && energy.is_finite())
                 && energies.iter().any(|&energy| energy > 0.0)
             {
                 true => Ok(energies.into()),
@@ -111,15 +129,29 @@ fn from_table(file: &str, bytes: &[u8], column: Option<&str>) -> Result<Vec<f64>
     let names = table.header.iter().skip(1).join(", ");
     let chosen = match column {
         Some(name) => table.column(name).ok_or_else(|| {
-            table.refuse(format!("there is no column `{name}`"), format!("set `column` to one of: {names}"))
+            table.refuse(
+                format!("there is no column `{name}`"),
+                format!("set `column` to one of: {names}"),
+            )
         })?,
         None if table.width() == 2 => 1,
-        None => return Err(table.refuse("there are several spectra here", format!("set `column` to one of: {names}"))),
+        None => {
+            return Err(table.refuse(
+                "there are several spectra here",
+                format!("set `column` to one of: {names}"),
+            ));
+        }
     };
-    let frequencies: Vec<f64> = table.rows.iter().map(|row| table.number(row, 0)).try_collect()?;
-    let step = (frequencies[frequencies.len() - 1] - frequencies[0]) / (frequencies.len() - 1).max(1) as f64;
-    if let Some(at) =
-        frequencies.windows(2).position(|pair| step <= 0.0 || (pair[1] - pair[0] - step).abs() > 0.2 * step)
+    let frequencies: Vec<f64> = table
+        .rows
+        .iter()
+        .map(|row| table.number(row, 0))
+        .try_collect()?;
+    let step = (frequencies[frequencies.len() - 1] - frequencies[0])
+        / (frequencies.len() - 1).max(1) as f64;
+    if let Some(at) = frequencies
+        .windows(2)
+        .position(|pair| step <= 0.0 || (pair[1] - pair[0] - step).abs() > 0.2 * step)
     {
         return Err(table.refuse_row(
             &table.rows[at + 1],
@@ -127,5 +159,9 @@ fn from_table(file: &str, bytes: &[u8], column: Option<&str>) -> Result<Vec<f64>
             "put evenly spaced frequencies in the first column, lowest first",
         ));
     }
-    table.rows.iter().map(|row| table.number(row, chosen)).collect()
+    table
+        .rows
+        .iter()
+        .map(|row| table.number(row, chosen))
+        .collect()
 }

@@ -34,17 +34,24 @@ const FILES: &[(&str, &[u8])] = files![
 
 /// A built-in file by its name; a protocol's `.json` may be left off.
 pub fn file(name: &str) -> Option<&'static [u8]> {
-    FILES.iter().find(|(known, _)| *known == name || known.strip_suffix(".json") == Some(name)).map(|(_, bytes)| *bytes)
+    FILES
+        .iter()
+        .find(|(known, _)| *known == name || known.strip_suffix(".json") == Some(name))
+        .map(|(_, bytes)| *bytes)
 }
 
 pub fn templates() -> impl Iterator<Item = &'static str> {
-    FILES.iter().filter_map(|(name, _)| name.strip_suffix(".json"))
+    FILES
+        .iter()
+        .filter_map(|(name, _)| name.strip_suffix(".json"))
 }
 
 /// The other built-in files that a template names, directly or through its parts.
 pub fn companions(template: &[u8]) -> Vec<(&'static str, &'static [u8])> {
     let text = String::from_utf8_lossy(template);
-    let named = FILES.iter().filter(|(name, _)| text.contains(&format!("\"{name}\"")));
+    let named = FILES
+        .iter()
+        .filter(|(name, _)| text.contains(&format!("\"{name}\"")));
     let all = named.flat_map(|&(name, bytes)| companions(bytes).into_iter().chain([(name, bytes)]));
     itertools::Itertools::unique_by(all, |(name, _)| *name).collect()
 }

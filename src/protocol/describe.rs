@@ -15,13 +15,23 @@ const MOST_DESCRIBED: usize = 500;
 
 impl Plan {
     fn typical_trial(&self, block: &BlockPlan) -> Option<Trial> {
-        self.build(self.extremes(block, block.conditions.first()?).into_iter().next()?, 0).ok()
+        self.build(
+            self.extremes(block, block.conditions.first()?)
+                .into_iter()
+                .next()?,
+            0,
+        )
+        .ok()
     }
 
     fn seconds(&self, trial: &Trial) -> f64 {
         let (script, hertz) = (&trial.script, self.rig.scale.refresh_hz);
         let phase_seconds = |(index, phase): (usize, &crate::trial::Phase)| {
-            let answers = script.slots.iter().filter(|slot| slot.phase == index).count() as f64;
+            let answers = script
+                .slots
+                .iter()
+                .filter(|slot| slot.phase == index)
+                .count() as f64;
             let seconds = match (phase.motion, script.level) {
                 (Some(Motion::Ramp { step, .. }), Some(level)) => {
                     0.1 * (level.bounds[1] - level.bounds[0]) / step.abs() / hertz
@@ -30,7 +40,11 @@ impl Plan {
                 _ if answers > 0.0 => answers * ANSWER_SECONDS,
                 _ => f64::from(phase.frames.unwrap_or(0)) / hertz,
             };
-            if phase.when_correct == Some(false) { 0.0 } else { seconds }
+            if phase.when_correct == Some(false) {
+                0.0
+            } else {
+                seconds
+            }
         };
         script.phases.iter().enumerate().map(phase_seconds).sum()
     }
@@ -52,17 +66,29 @@ impl Plan {
         ];
         let (mut trials, mut minutes) = ([0, 0], 0.0);
         for block in &self.blocks {
-            let Some(trial) = self.typical_trial(block) else { continue };
-            let count =
-                block.trials(self) * block.spec.times.filter(|_| block.spec.until.is_none()).unwrap_or(1) as usize;
+            let Some(trial) = self.typical_trial(block) else {
+                continue;
+            };
+            let count = block.trials(self)
+                * block
+                    .spec
+                    .times
+                    .filter(|_| block.spec.until.is_none())
+                    .unwrap_or(1) as usize;
             trials[usize::from(block.spec.practice)] += count;
             minutes += count as f64 * self.seconds(&trial) / 60.0;
             let method = trial
                 .setup
                 .procedure
                 .as_ref()
-                .map_or(String::new(), |name| format!(", {}", self.procedures[name].method));
-            let practice = if block.spec.practice { ", practice" } else { "" };
+                .map_or(String::new(), |name| {
+                    format!(", {}", self.procedures[name].method)
+                });
+            let practice = if block.spec.practice {
+                ", practice"
+            } else {
+                ""
+            };
             lines.push(format!(
                 "  Block {}: {} in {}{method}{practice}",
                 block.spec.name,
@@ -79,8 +105,19 @@ impl Plan {
             ));
         }
         let sample = self.every_trial().take(MOST_DESCRIBED).collect_vec();
-        lines.extend(sample.iter().map(|trial| self.timing(trial)).unique().take(12));
-        for (index, name) in spec.stimuli.keys().enumerate().filter(|(_, name)| *name != BLANK) {
+        lines.extend(
+            sample
+                .iter()
+                .map(|trial| self.timing(trial))
+                .unique()
+                .take(12),
+        );
+        for (index, name) in spec
+            .stimuli
+            .keys()
+            .enumerate()
+            .filter(|(_, name)| *name != BLANK)
+        {
             lines.extend(self.stimulus(name, &self.forms(index, name, &sample)));
         }
         lines.join("\n")
@@ -89,10 +126,14 @@ impl Plan {
     /// The different sets of layers that a stimulus has in these trials or, if none shows it, by itself.
     fn forms(&self, index: usize, name: &str, trials: &[Trial]) -> Vec<Vec<Layer>> {
         let mut forms = Vec::new();
-        for (trial, (phase, shown)) in
-            trials.iter().flat_map(|trial| std::iter::repeat(trial).zip(trial.shown.iter().enumerate()))
+        for (trial, (phase, shown)) in trials
+            .iter()
+            .flat_map(|trial| std::iter::repeat(trial).zip(trial.shown.iter().enumerate()))
         {
-            let moment = Moment { frame_in_phase: Showing::STRONGEST, ..trial.script.opening(phase) };
+            let moment = Moment {
+                frame_in_phase: Showing::STRONGEST,
+                ..trial.script.opening(phase)
+            };
             for place in shown.iter().positions(|[stimulus, _]| *stimulus == index) {
                 let layers = self.shown_layers(trial, &moment, place, 0).ok();
                 forms.extend(layers.filter(|layers| !forms.contains(layers)));
@@ -102,7 +143,10 @@ impl Plan {
             forms.extend(self.layers(
                 name,
                 &self.example(name).0,
-                &Showing { frame: Showing::STRONGEST, ..Showing::default() },
+                &Showing {
+                    frame: Showing::STRONGEST,
+                    ..Showing::default()
+                },
             ));
         }
         forms
@@ -113,16 +157,27 @@ impl Plan {
         let extent = |layers: &[Layer], axis: usize| {
             let edges = layers.iter().flat_map(|layer| {
                 [-1.0, 1.0].map(|side| {
-                    (layer.centre[axis] + side * layer.half_extent(Layer::FITTED_SIGMAS)[axis]).clamp(-1e5, 1e5)
+                    (layer.centre[axis] + side * layer.half_extent(Layer::FITTED_SIGMAS)[axis])
+                        .clamp(-1e5, 1e5)
                 })
             });
             let [low, high] = extremes(edges);
             (high - low).min(self.rig.screen[axis].into())
         };
-        let [width, height] =
-            [0, 1].map(|axis| rounded(forms.iter().map(|layers| extent(layers, axis)).fold(0.0, f64::max)));
-        let [low, high] =
-            extremes(forms.iter().flat_map(|layers| self.admit(layers, true).unwrap_or(self.rig.reach))).map(rounded);
+        let [width, height] = [0, 1].map(|axis| {
+            rounded(
+                forms
+                    .iter()
+                    .map(|layers| extent(layers, axis))
+                    .fold(0.0, f64::max),
+            )
+        });
+        let [low, high] = extremes(
+            forms
+                .iter()
+                .flat_map(|layers| self.admit(layers, true).unwrap_or(self.rig.reach)),
+        )
+        .map(rounded);
         let cautions = forms
             .iter()
             .flatten()
@@ -130,8 +185,8 @@ impl Plan {
             .unique()
             .take(4)
             .map(|caution| format!("    Caution: {caution}"));
-        let summary =
-            (!forms.is_empty()).then(|| format!("  Stimulus {name}: {width} x {height} px, {low} to {high} cd/m2"));
+        let summary = (!forms.is_empty())
+            .then(|| format!("  Stimulus {name}: {width} x {height} px, {low} to {high} cd/m2"));
         summary.into_iter().chain(cautions).collect()
     }
 
@@ -154,7 +209,11 @@ impl Plan {
                 )
             })
         };
-        format!("  Trial {}: {}", trial.setup.template, trial.script.phases.iter().enumerate().map(phase).join(", "))
+        format!(
+            "  Trial {}: {}",
+            trial.setup.template,
+            trial.script.phases.iter().enumerate().map(phase).join(", ")
+        )
     }
 }
 
@@ -166,10 +225,12 @@ fn too_fine(layer: &Layer) -> Option<String> {
         Aperture::Rectangle([width, height]) => width.min(height),
     };
     match &layer.carrier {
-        Carrier::Grating { frequency, .. } | Carrier::Bessel { frequency } if *frequency > 0.25 => Some(format!(
-            "a cycle spans only {} px, so the display will lose some of its contrast",
-            rounded(frequency.recip())
-        )),
+        Carrier::Grating { frequency, .. } | Carrier::Bessel { frequency } if *frequency > 0.25 => {
+            Some(format!(
+                "a cycle spans only {} px, so the display will lose some of its contrast",
+                rounded(frequency.recip())
+            ))
+        }
         _ if narrowest.min(layer.sigma.unwrap_or(f64::INFINITY)) < 1.0 => {
             Some("a layer is finer than a pixel, so its shape cannot be seen".into())
         }

@@ -49,11 +49,17 @@ pub struct Protocol {
 impl Protocol {
     pub fn read(source: Source, files: Files, registry: Registry) -> Result<Self> {
         let (spec, mut faults) = source.read::<Spec>();
-        let Some(mut spec) = spec else { return Err(source.refuse(faults)) };
+        let Some(mut spec) = spec else {
+            return Err(source.refuse(faults));
+        };
         for index in 0..spec.stimuli.len() {
-            let Some(like) = spec.stimuli[index].like.clone() else { continue };
-            let Some(base) =
-                spec.stimuli[..index].iter().find(|(name, _)| **name == like).map(|(_, base)| base.clone())
+            let Some(like) = spec.stimuli[index].like.clone() else {
+                continue;
+            };
+            let Some(base) = spec.stimuli[..index]
+                .iter()
+                .find(|(name, _)| **name == like)
+                .map(|(_, base)| base.clone())
             else {
                 let name = spec.stimuli.get_index(index).map_or("", |(name, _)| name);
                 faults.push(
@@ -67,15 +73,28 @@ impl Protocol {
             own.layers.splice(..0, base.layers);
             own.contrast = own.contrast.take().or(base.contrast);
             own.at = own.at.take().or(base.at);
-            own.with = base.with.into_iter().chain(std::mem::take(&mut own.with)).collect();
+            own.with = base
+                .with
+                .into_iter()
+                .chain(std::mem::take(&mut own.with))
+                .collect();
             if own.layers.len() > 1000 {
-                return Err(
-                    source.refuse([Fault::new("a stimulus has over 1000 layers", "use fewer").at(&[&"stimuli"])])
-                );
+                return Err(source.refuse([Fault::new(
+                    "a stimulus has over 1000 layers",
+                    "use fewer",
+                )
+                .at(&[&"stimuli"])]));
             }
         }
         spec.stimuli.entry(BLANK.into()).or_default();
-        Ok(Self { name: stem(&source.file), source, spec, registry, assets: assets::Assets::new(files), faults })
+        Ok(Self {
+            name: stem(&source.file),
+            source,
+            spec,
+            registry,
+            assets: assets::Assets::new(files),
+            faults,
+        })
     }
 
     pub fn title(&self) -> &str {
@@ -89,5 +108,9 @@ impl Protocol {
 }
 
 fn stem(file: &str) -> String {
-    std::path::Path::new(file).file_stem().unwrap_or_default().to_string_lossy().into()
+    std::path::Path::new(file)
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into()
 }

@@ -25,27 +25,49 @@ impl Rig {
         let geometry = calibration.geometry;
         Self {
             screen: geometry.resolution,
-            scale: Scale { pixels_per_degree: geometry.pixels_per_degree(), refresh_hz },
+            scale: Scale {
+                pixels_per_degree: geometry.pixels_per_degree(),
+                refresh_hz,
+            },
             reach: calibration.range(),
         }
     }
 
-    pub(super) fn reaches(&self, what: &str, [low, high]: [f64; 2], remedy: &str) -> std::result::Result<(), Fault> {
+    pub(super) fn reaches(
+        &self,
+        what: &str,
+        [low, high]: [f64; 2],
+        remedy: &str,
+    ) -> std::result::Result<(), Fault> {
         let slack = 1e-6 * self.reach[1];
-        let beyond = if high > self.reach[1] + slack { high } else { low };
+        let beyond = if high > self.reach[1] + slack {
+            high
+        } else {
+            low
+        };
         if beyond >= self.reach[0] - slack && beyond <= self.reach[1] + slack {
             return Ok(());
         }
         let [darkest, brightest] = self.reach.map(rounded);
         Err(Fault::new(
-            format!("{what} needs {} cd/m2, and this display reaches only {darkest} to {brightest}", rounded(beyond)),
+            format!(
+                "{what} needs {} cd/m2, and this display reaches only {darkest} to {brightest}",
+                rounded(beyond)
+            ),
             remedy,
         ))
     }
 
-    pub(super) fn fits(&self, what: &str, centre: [f64; 2], half: [f64; 2]) -> std::result::Result<(), Fault> {
+    pub(super) fn fits(
+        &self,
+        what: &str,
+        centre: [f64; 2],
+        half: [f64; 2],
+    ) -> std::result::Result<(), Fault> {
         let needed = [0, 1].map(|axis| 2.0 * (centre[axis].abs() + half[axis]));
-        if (0..2).all(|axis| needed[axis].is_infinite() || needed[axis] <= f64::from(self.screen[axis]) + 0.01) {
+        if (0..2).all(|axis| {
+            needed[axis].is_infinite() || needed[axis] <= f64::from(self.screen[axis]) + 0.01
+        }) {
             return Ok(());
         }
         let cause = format!(
@@ -88,10 +110,17 @@ impl Plan {
         let (plan, mut faults) = Self::draft(protocol, rig, ordinal);
         for group in 0..protocol.spec.groups.len().max(1) {
             let other = (group > 0).then(|| Self::draft(protocol, rig, ordinal + group));
-            faults.extend(check::faults(other.as_ref().map_or(&plan, |(other, _)| other), faults.is_empty()));
+            faults.extend(check::faults(
+                other.as_ref().map_or(&plan, |(other, _)| other),
+                faults.is_empty(),
+            ));
             faults.extend(other.into_iter().flat_map(|(_, faults)| faults));
         }
-        if faults.is_empty() { Ok(plan) } else { Err(protocol.source.refuse(faults)) }
+        if faults.is_empty() {
+            Ok(plan)
+        } else {
+            Err(protocol.source.refuse(faults))
+        }
     }
 
     /// A plan that is good for drawing, without the checks that running it needs.
@@ -105,7 +134,11 @@ impl Plan {
             ValueOrDerived::Value(value) => Some((name.clone(), value.clone())),
             ValueOrDerived::Derived(_) => None,
         });
-        let group = spec.groups.get(ordinal % spec.groups.len().max(1)).cloned().unwrap_or_default();
+        let group = spec
+            .groups
+            .get(ordinal % spec.groups.len().max(1))
+            .cloned()
+            .unwrap_or_default();
         let mut plan = Self {
             protocol: protocol.clone(),
             rig,
@@ -125,15 +158,29 @@ impl Plan {
     }
 
     pub(super) fn scope(&self) -> Scope<'_> {
-        Scope { bindings: &self.values, outer: None }
+        Scope {
+            bindings: &self.values,
+            outer: None,
+        }
     }
 
-    pub(super) fn luminance<'a>(&self, scope: &Scope<'a>, luminance: &'a Luminance) -> std::result::Result<f64, Fault> {
+    pub(super) fn luminance<'a>(
+        &self,
+        scope: &Scope<'a>,
+        luminance: &'a Luminance,
+    ) -> std::result::Result<f64, Fault> {
         Ok(scope.quantity(luminance)?.value * self.protocol.spec.luminance_scale.unwrap_or(1.0))
     }
 
     fn set_the_stage(&mut self, faults: &mut Vec<Fault>) {
-        let (spec, rig, scope) = (&self.protocol.spec, self.rig, Scope { bindings: &self.values, outer: None });
+        let (spec, rig, scope) = (
+            &self.protocol.spec,
+            self.rig,
+            Scope {
+                bindings: &self.values,
+                outer: None,
+            },
+        );
         let reachable = |what, luminance| {
             let luminance = self.luminance(&scope, luminance)?;
             rig.reaches(
@@ -143,27 +190,47 @@ impl Plan {
             )
             .map(|()| luminance)
         };
-        let radius = |what, size, share: f64| match rig.scale.pixels(scope.quantity(size)?) * share {
+        let radius = |what, size, share: f64| match rig.scale.pixels(scope.quantity(size)?) * share
+        {
             radius if radius > 0.0 => rig.fits(what, [0.0; 2], [radius; 2]).map(|()| radius),
-            _ => Err(Fault::new(format!("{what} has no size"), "make it larger than 0")),
+            _ => Err(Fault::new(
+                format!("{what} has no size"),
+                "make it larger than 0",
+            )),
         };
-        let mut keep = |keys: &[&dyn std::fmt::Display], result: std::result::Result<f64, Fault>| {
+        let mut keep = |keys: &[&dyn std::fmt::Display],
+                        result: std::result::Result<f64, Fault>| {
             result.map_err(|fault| faults.push(fault.at(keys))).ok()
         };
         let positive = |luminance: f64| {
             if luminance > 0.0 {
                 Ok(luminance)
             } else {
-                Err(Fault::new("contrast has no meaning on a background of 0", "raise it"))
+                Err(Fault::new(
+                    "contrast has no meaning on a background of 0",
+                    "raise it",
+                ))
             }
         };
-        let background = keep(&[&"background"], reachable("the background", &spec.background).and_then(positive));
-        let field = spec.field.as_ref().and_then(|diameter| keep(&[&"field"], radius("the field", diameter, 0.5)));
+        let background = keep(
+            &[&"background"],
+            reachable("the background", &spec.background).and_then(positive),
+        );
+        let field = spec
+            .field
+            .as_ref()
+            .and_then(|diameter| keep(&[&"field"], radius("the field", diameter, 0.5)));
         let fixation = spec.fixation.as_ref().and_then(|dot| {
-            let aperture = Aperture::Disc(keep(&[&"fixation", &"radius"], radius("the dot", &dot.radius, 1.0))?);
+            let aperture = Aperture::Disc(keep(
+                &[&"fixation", &"radius"],
+                radius("the dot", &dot.radius, 1.0),
+            )?);
             Some(Layer {
                 aperture,
-                amplitude: keep(&[&"fixation", &"luminance"], reachable("the dot", &dot.luminance))?,
+                amplitude: keep(
+                    &[&"fixation", &"luminance"],
+                    reachable("the dot", &dot.luminance),
+                )?,
                 covers: true,
                 ..Layer::default()
             })
@@ -179,22 +246,46 @@ impl Plan {
             let hertz = scope
                 .quantity(&sound.frequency)
                 .and_then(|pitch| between(pitch.value, 20.0, 20e3, "choose 20 to 20000 Hz"));
-            let seconds = scope
-                .quantity(&sound.duration)
-                .and_then(|length| between(rig.scale.seconds(length), 0.01, 10.0, "choose 10 ms to 10 s"));
+            let seconds = scope.quantity(&sound.duration).and_then(|length| {
+                between(
+                    rig.scale.seconds(length),
+                    0.01,
+                    10.0,
+                    "choose 10 ms to 10 s",
+                )
+            });
             let [hertz, seconds] = [("frequency", hertz), ("duration", seconds)]
                 .map(|(key, value)| keep(&[&"sounds", name, &key], value).unwrap_or(0.0));
-            (name.clone(), Tone { hertz, seconds, volume: sound.volume.unwrap_or(0.3) })
+            (
+                name.clone(),
+                Tone {
+                    hertz,
+                    seconds,
+                    volume: sound.volume.unwrap_or(0.3),
+                },
+            )
         });
-        (self.tones, self.field, self.fixation, self.background) =
-            (tones.collect(), field, fixation, background.unwrap_or(self.background));
+        (self.tones, self.field, self.fixation, self.background) = (
+            tones.collect(),
+            field,
+            fixation,
+            background.unwrap_or(self.background),
+        );
     }
 
     pub fn needs_sound(&self) -> bool {
-        self.protocol.spec.trials.values().flatten().any(|phase| phase.play.is_some())
+        self.protocol
+            .spec
+            .trials
+            .values()
+            .flatten()
+            .any(|phase| phase.play.is_some())
     }
 
     pub fn is_adaptive(&self) -> bool {
-        self.blocks.iter().flat_map(|block| &block.conditions).any(|condition| condition.setup.procedure.is_some())
+        self.blocks
+            .iter()
+            .flat_map(|block| &block.conditions)
+            .any(|condition| condition.setup.procedure.is_some())
     }
 }

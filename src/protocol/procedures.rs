@@ -3,7 +3,9 @@
 use super::spec::{Method, ProcedureSpec, Spacing};
 use super::{Protocol, Value, value};
 use crate::diagnostic::Fault;
-use crate::procedure::{Adjustment, Limits, Procedure, QuestGrid, QuestPlus, Staircase, StaircaseRule};
+use crate::procedure::{
+    Adjustment, Limits, Procedure, QuestGrid, QuestPlus, Staircase, StaircaseRule,
+};
 use crate::trial::Motion;
 use crate::units::{Quantity, Unit};
 use indexmap::IndexMap;
@@ -29,11 +31,18 @@ pub struct ProcedurePlan {
 
 impl ProcedurePlan {
     pub fn value(&self, level: f64) -> Value {
-        Quantity { value: level, unit: self.unit }.into()
+        Quantity {
+            value: level,
+            unit: self.unit,
+        }
+        .into()
     }
 }
 
-pub(super) fn plan(protocol: &Protocol, faults: &mut Vec<Fault>) -> IndexMap<String, ProcedurePlan> {
+pub(super) fn plan(
+    protocol: &Protocol,
+    faults: &mut Vec<Fault>,
+) -> IndexMap<String, ProcedurePlan> {
     let settle = |(name, written): (&String, &ProcedureSpec)| {
         let mut plan = ProcedurePlan {
             vary: written.vary.trim_start_matches('$').into(),
@@ -45,25 +54,39 @@ pub(super) fn plan(protocol: &Protocol, faults: &mut Vec<Fault>) -> IndexMap<Str
             method: "custom procedure".into(),
             start: Box::new(|| None),
         };
-        faults.extend(complete(&mut plan, written, protocol).err().map(|fault| fault.at(&[&"procedures", name])));
+        faults.extend(
+            complete(&mut plan, written, protocol)
+                .err()
+                .map(|fault| fault.at(&[&"procedures", name])),
+        );
         (name.clone(), plan)
     };
     protocol.spec.procedures.iter().map(settle).collect()
 }
 
-fn copies<P: Procedure + Clone + Sync + 'static>(make: impl FnOnce() -> P + Send + 'static) -> Start {
+fn copies<P: Procedure + Clone + Sync + 'static>(
+    make: impl FnOnce() -> P + Send + 'static,
+) -> Start {
     let first = LazyLock::new(make);
     Box::new(move || Some(Box::new(first.clone())))
 }
 
-fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protocol) -> Result<(), Fault> {
-    (plan.bounds, plan.unit) = value::bounds(&written.min, &written.max).map_err(|fault| fault.under(&[&"min"]))?;
+fn complete(
+    plan: &mut ProcedurePlan,
+    written: &ProcedureSpec,
+    protocol: &Protocol,
+) -> Result<(), Fault> {
+    (plan.bounds, plan.unit) =
+        value::bounds(&written.min, &written.max).map_err(|fault| fault.under(&[&"min"]))?;
     let (bounds @ [low, high], unit) = (plan.bounds, plan.unit);
     let first = |start: &Value| match start.quantity() {
         Some(start) if start.unit == unit && (low..=high).contains(&start.value) => Ok(start.value),
         _ => Err(Fault::new(
             format!("`{start}` is not between `min` and `max`"),
-            format!("start from {} to {}, in the same unit", written.min, written.max),
+            format!(
+                "start from {} to {}, in the same unit",
+                written.min, written.max
+            ),
         )
         .under(&[&"start"])),
     };
@@ -76,7 +99,9 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
         scale => Ok(scale == Spacing::Log),
     };
     let all_within = |key: &str, values: Vec<f64>, range: [f64; 2]| match !values.is_empty()
-        && values.iter().all(|value| (range[0]..=range[1]).contains(value))
+        && values
+            .iter()
+            .all(|value| (range[0]..=range[1]).contains(value))
     {
         true => Ok(values),
         false => Err(Fault::new(
@@ -86,7 +111,11 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
         .under(&[&key])),
     };
     (plan.measures, plan.trials, plan.method, plan.start) = match written.method.clone() {
-        Method::Limits { start, restart, measurements } => {
+        Method::Limits {
+            start,
+            restart,
+            measurements,
+        } => {
             let start = first(&start)?;
             (
                 Some(true),
@@ -95,7 +124,11 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
                 copies(move || Limits::new(start, restart, measurements)),
             )
         }
-        Method::Adjustment { step, scale, measurements } => {
+        Method::Adjustment {
+            step,
+            scale,
+            measurements,
+        } => {
             let logarithmic = logarithmic(scale)?;
             plan.adjust = Some(Motion::Adjust { step, logarithmic });
             (
@@ -105,9 +138,21 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
                 copies(move || Adjustment::new(bounds, logarithmic, measurements)),
             )
         }
-        Method::Staircase { start, down, up, step, scale, reversals, trials } => {
+        Method::Staircase {
+            start,
+            down,
+            up,
+            step,
+            scale,
+            reversals,
+            trials,
+        } => {
             let (start, logarithmic, up) = (first(&start)?, logarithmic(scale)?, up.unwrap_or(1));
-            let steps = all_within("step", step.to_vec(), [1e-9, if logarithmic { 1.0 } else { high - low }])?;
+            let steps = all_within(
+                "step",
+                step.to_vec(),
+                [1e-9, if logarithmic { 1.0 } else { high - low }],
+            )?;
             let needed = steps.len().max(2) + 2;
             if (reversals as usize) < needed {
                 return Err(Fault::new(
@@ -125,7 +170,9 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
                 reversals: reversals as usize,
                 most_trials: trials.unwrap_or(reversals.saturating_mul(20)),
             };
-            let typical = reversals.saturating_mul(down.saturating_add(up).saturating_add(1)).min(rule.most_trials);
+            let typical = reversals
+                .saturating_mul(down.saturating_add(up).saturating_add(1))
+                .min(rule.most_trials);
             (
                 Some(false),
                 Some(typical),
@@ -133,32 +180,62 @@ fn complete(plan: &mut ProcedurePlan, written: &ProcedureSpec, protocol: &Protoc
                 copies(move || Staircase::new(rule, start)),
             )
         }
-        Method::QuestPlus { trials, guess, levels, slopes, lapses } => {
+        Method::QuestPlus {
+            trials,
+            guess,
+            levels,
+            slopes,
+            lapses,
+        } => {
             logarithmic(Spacing::Log)?;
             let count = levels.unwrap_or(41).clamp(2, 201);
             let levels: Vec<f64> = (0..count)
-                .map(|step| (low * (high / low).powf(f64::from(step) / f64::from(count - 1))).min(high))
+                .map(|step| {
+                    (low * (high / low).powf(f64::from(step) / f64::from(count - 1))).min(high)
+                })
                 .collect();
             let slopes = all_within(
                 "slopes",
                 slopes.unwrap_or_else(|| (1..=20).map(|step| f64::from(step) / 2.0).collect()),
                 [0.1, 100.0],
             )?;
-            let lapses =
-                all_within("lapses", lapses.unwrap_or_else(|| vec![0.0, 0.01, 0.02, 0.03, 0.04]), [0.0, 0.25])?;
-            let grid = QuestGrid { thresholds: levels.clone(), levels, slopes, lapses, guess };
-            (Some(false), Some(trials), "QUEST+".into(), copies(move || QuestPlus::new(grid, trials)))
+            let lapses = all_within(
+                "lapses",
+                lapses.unwrap_or_else(|| vec![0.0, 0.01, 0.02, 0.03, 0.04]),
+                [0.0, 0.25],
+            )?;
+            let grid = QuestGrid {
+                thresholds: levels.clone(),
+                levels,
+                slopes,
+                lapses,
+                guess,
+            };
+            (
+                Some(false),
+                Some(trials),
+                "QUEST+".into(),
+                copies(move || QuestPlus::new(grid, trials)),
+            )
         }
         Method::Custom { name, settings } => {
             let absent = Fault::new(
                 format!("this program has no custom procedure `{name}`"),
                 "run the protocol with the program that registers it",
             );
-            let &(_, factory) =
-                protocol.registry.iter().find(|(known, _)| *known == name).ok_or(absent.under(&[&"name"]))?;
+            let &(_, factory) = protocol
+                .registry
+                .iter()
+                .find(|(known, _)| *known == name)
+                .ok_or(absent.under(&[&"name"]))?;
             factory(&settings, bounds)
                 .map_err(|cause| Fault::new(cause, "mend these settings").under(&[&"settings"]))?;
-            (None, None, format!("procedure {name}"), Box::new(move || factory(&settings, bounds).ok()) as Start)
+            (
+                None,
+                None,
+                format!("procedure {name}"),
+                Box::new(move || factory(&settings, bounds).ok()) as Start,
+            )
         }
     };
     Ok(())

@@ -42,15 +42,26 @@ impl Plan {
             .spec
             .trials
             .get(&setup.template)
-            .ok_or_else(|| Fault::unknown("trial", &setup.template, self.protocol.spec.trials.keys()))?;
-        let procedure = setup.procedure.as_ref().and_then(|name| self.procedures.get(name));
+            .ok_or_else(|| {
+                Fault::unknown("trial", &setup.template, self.protocol.spec.trials.keys())
+            })?;
+        let procedure = setup
+            .procedure
+            .as_ref()
+            .and_then(|name| self.procedures.get(name));
         let level = procedure.and_then(|procedure| {
-            Some(Level { start: setup.factors.get(&procedure.vary)?.quantity()?.value, bounds: procedure.bounds })
+            Some(Level {
+                start: setup.factors.get(&procedure.vary)?.quantity()?.value,
+                bounds: procedure.bounds,
+            })
         });
         let mut trial = Trial {
             number,
             setup: setup.clone(),
-            script: Script { level, ..Script::default() },
+            script: Script {
+                level,
+                ..Script::default()
+            },
             shown: Vec::new(),
             texts: Vec::new(),
             targets: Vec::new(),
@@ -58,13 +69,18 @@ impl Plan {
         };
         let values = self.scope();
         let scope = values.with(&setup.factors);
-        let last_asking =
-            template.iter().rposition(|phase| !phase.ask.is_empty()).unwrap_or(template.len().saturating_sub(1));
+        let last_asking = template
+            .iter()
+            .rposition(|phase| !phase.ask.is_empty())
+            .unwrap_or(template.len().saturating_sub(1));
         for (index, written) in template.iter().enumerate() {
             self.add_phase(&mut trial, template, &scope, index > last_asking)
                 .map_err(|fault| fault.at(&[&"trials", &setup.template, &index]))?;
             if written.listen
-                && template[index + 1..].iter().find(|later| !later.listen).is_none_or(|later| later.ask.is_empty())
+                && template[index + 1..]
+                    .iter()
+                    .find(|later| !later.listen)
+                    .is_none_or(|later| later.ask.is_empty())
             {
                 return Err(Fault::new(
                     "no question follows this phase directly",
@@ -74,23 +90,45 @@ impl Plan {
             }
         }
         let judged = template.get(..=last_asking).ok_or_else(|| {
-            Fault::new("this trial has no phases", "add one, such as {\"show\": \"$stimulus\", \"for\": \"500 ms\"}")
-                .at(&[&"trials", &setup.template])
+            Fault::new(
+                "this trial has no phases",
+                "add one, such as {\"show\": \"$stimulus\", \"for\": \"500 ms\"}",
+            )
+            .at(&[&"trials", &setup.template])
         })?;
         let varies = |phase: &PhaseSpec| phase.show.iter().any(|show| self.can_vary(show));
-        let marked = judged.iter().position(|phase| phase.onset).or(judged.iter().position(varies));
+        let marked = judged
+            .iter()
+            .position(|phase| phase.onset)
+            .or(judged.iter().position(varies));
         let onset = marked
-            .or(judged.iter().rposition(|phase| !phase.show.is_empty() && phase.duration.is_some()))
+            .or(judged
+                .iter()
+                .rposition(|phase| !phase.show.is_empty() && phase.duration.is_some()))
             .or(judged.iter().position(|phase| !phase.show.is_empty()))
             .unwrap_or(0);
-        trial.script.watched = [onset, judged.iter().rposition(|phase| !phase.show.is_empty()).unwrap_or(0).max(onset)];
+        trial.script.watched = [
+            onset,
+            judged
+                .iter()
+                .rposition(|phase| !phase.show.is_empty())
+                .unwrap_or(0)
+                .max(onset),
+        ];
 
         let any_varies = judged.iter().any(varies);
         for (phase, written) in judged.iter().enumerate().skip(onset) {
-            for (place, show) in written.show.iter().enumerate().filter(|(_, show)| !any_varies || self.can_vary(show))
+            for (place, show) in written
+                .show
+                .iter()
+                .enumerate()
+                .filter(|(_, show)| !any_varies || self.can_vary(show))
             {
                 let name = scope.text(show.name())?;
-                let repeated = trial.targets.iter().any(|(known, [earlier, _])| known == name && *earlier != phase);
+                let repeated = trial
+                    .targets
+                    .iter()
+                    .any(|(known, [earlier, _])| known == name && *earlier != phase);
                 if name != BLANK && !repeated {
                     trial.targets.push((name.into(), [phase, place]));
                 }
@@ -98,13 +136,24 @@ impl Plan {
         }
         if let Some((name, [phase, place])) = trial.targets.first() {
             let (stimulus, nothing) = (&self.protocol.spec.stimuli[name], Bindings::new());
-            let placed = scope.with(template[*phase].show[*place].placed().map_or(&nothing, |placed| &placed.with));
-            let traced = stimulus.contrast.as_ref().map_or(Some((1.0, None)), |contrast| {
-                let (value, factor) = placed.with(&stimulus.with).trace(&contrast.0).ok()?;
-                Some((value.quantity()?.value, factor))
-            });
+            let placed = scope.with(
+                template[*phase].show[*place]
+                    .placed()
+                    .map_or(&nothing, |placed| &placed.with),
+            );
+            let traced = stimulus
+                .contrast
+                .as_ref()
+                .map_or(Some((1.0, None)), |contrast| {
+                    let (value, factor) = placed.with(&stimulus.with).trace(&contrast.0).ok()?;
+                    Some((value.quantity()?.value, factor))
+                });
             trial.contrast = traced.map(|(contrast, factor)| {
-                (contrast, factor.is_some() && factor == procedure.map(|procedure| procedure.vary.as_str()))
+                (
+                    contrast,
+                    factor.is_some()
+                        && factor == procedure.map(|procedure| procedure.vary.as_str()),
+                )
             });
         }
         Ok(trial)
@@ -113,21 +162,33 @@ impl Plan {
     /// A factor's value as it is shown, if it is a phase's duration and so comes in whole frames.
     pub fn as_shown(&self, trial: &Trial, factor: &str) -> Option<f64> {
         let mut phases = self.protocol.spec.trials[&trial.setup.template].iter();
-        let phase = phases
-            .position(|phase| phase.duration.as_ref().is_some_and(|duration| duration.0.reference() == Some(factor)))?;
-        let unit = Quantity { value: 1.0, ..trial.setup.factors.get(factor)?.quantity()? };
+        let phase = phases.position(|phase| {
+            phase
+                .duration
+                .as_ref()
+                .is_some_and(|duration| duration.0.reference() == Some(factor))
+        })?;
+        let unit = Quantity {
+            value: 1.0,
+            ..trial.setup.factors.get(factor)?.quantity()?
+        };
         let seconds = f64::from(trial.script.phases[phase].frames?) / self.rig.scale.refresh_hz;
         rounded(seconds / self.rig.scale.seconds(unit)).parse().ok()
     }
 
     /// Whether what is shown can differ between trials, as a fixation mark or a mask cannot.
     fn can_vary(&self, show: &Show) -> bool {
-        let placed = show
-            .placed()
-            .into_iter()
-            .flat_map(|placed| placed.with.values().chain(placed.at.iter().flatten().map(|size| &size.0)));
+        let placed = show.placed().into_iter().flat_map(|placed| {
+            placed
+                .with
+                .values()
+                .chain(placed.at.iter().flatten().map(|size| &size.0))
+        });
         let written = self.protocol.source.json["stimuli"].get(show.name().text());
-        placed.chain([show.name()]).any(|value| value.reference().is_some()) || written.is_some_and(has_reference)
+        placed
+            .chain([show.name()])
+            .any(|value| value.reference().is_some())
+            || written.is_some_and(has_reference)
     }
 
     fn add_phase<'a>(
@@ -139,19 +200,34 @@ impl Plan {
     ) -> Result<(), Fault> {
         let (index, spec) = (trial.script.phases.len(), &self.protocol.spec);
         let written = &template[index];
-        let lookup =
-            |kind: &str, name, position: &dyn Fn(&str) -> Option<usize>, known: &mut dyn Iterator<Item = &String>| {
-                let name = scope.text(name)?;
-                position(name).ok_or_else(|| Fault::unknown(kind, name, known))
-            };
+        let lookup = |kind: &str,
+                      name,
+                      position: &dyn Fn(&str) -> Option<usize>,
+                      known: &mut dyn Iterator<Item = &String>| {
+            let name = scope.text(name)?;
+            position(name).ok_or_else(|| Fault::unknown(kind, name, known))
+        };
         let mut shown = Vec::new();
         for (place, show) in written.show.iter().enumerate() {
-            let found =
-                lookup("stimulus", show.name(), &|name| spec.stimuli.get_index_of(name), &mut spec.stimuli.keys());
+            let found = lookup(
+                "stimulus",
+                show.name(),
+                &|name| spec.stimuli.get_index_of(name),
+                &mut spec.stimuli.keys(),
+            );
             let stimulus = found.map_err(|fault| fault.under(&[&"show", &place, &"stimulus"]))?;
             // A stimulus keeps its noise while it stays up, and when it returns as feedback.
-            let mut earlier = trial.shown.iter().rev().take(if is_feedback { index } else { 1 });
-            let kept = earlier.find_map(|phase| phase.get(place).filter(|[known, _]| *known == stimulus).copied());
+            let mut earlier = trial
+                .shown
+                .iter()
+                .rev()
+                .take(if is_feedback { index } else { 1 });
+            let kept = earlier.find_map(|phase| {
+                phase
+                    .get(place)
+                    .filter(|[known, _]| *known == stimulus)
+                    .copied()
+            });
             shown.push(kept.unwrap_or([stimulus, index << 10 | place]));
         }
         trial.shown.push(shown);
@@ -165,43 +241,77 @@ impl Plan {
         );
 
         let stage = trial.script.slots.last().map_or(1, |slot| slot.stage + 1);
-        let opens = index - template[..index].iter().rev().take_while(|earlier| earlier.listen).count();
+        let opens = index
+            - template[..index]
+                .iter()
+                .rev()
+                .take_while(|earlier| earlier.listen)
+                .count();
         for (place, name) in written.ask.iter().enumerate() {
-            let found = lookup("question", name, &|name| spec.questions.get_index_of(name), &mut spec.questions.keys());
+            let found = lookup(
+                "question",
+                name,
+                &|name| spec.questions.get_index_of(name),
+                &mut spec.questions.keys(),
+            );
             let at = found.map_err(|fault| fault.under(&[&"ask", &place]))?;
             let question = self.questions[at].clone();
-            let right = spec.questions[at].answer.as_ref().map(|answer| match scope.text(answer)? {
-                // In partial identification, some stimuli have no right answer.
-                name if question.choices.iter().any(|choice| choice == name)
-                    || (answer.reference().is_some()
-                        && spec.stimuli.contains_key(name)
-                        && question.kind == Kind::Choice) =>
-                {
-                    Ok(name)
-                }
-                name => Err(Fault::unknown("choice", name, &question.choices)),
+            let right =
+                spec.questions[at]
+                    .answer
+                    .as_ref()
+                    .map(|answer| match scope.text(answer)? {
+                        // In partial identification, some stimuli have no right answer.
+                        name if question.choices.iter().any(|choice| choice == name)
+                            || (answer.reference().is_some()
+                                && spec.stimuli.contains_key(name)
+                                && question.kind == Kind::Choice) =>
+                        {
+                            Ok(name)
+                        }
+                        name => Err(Fault::unknown("choice", name, &question.choices)),
+                    });
+            let right = right
+                .transpose()
+                .map_err(|fault| fault.at(&[&"questions", &question.name, &"answer"]))?;
+            let answer = question
+                .choices
+                .iter()
+                .position(|choice| Some(choice.as_str()) == right);
+            trial.script.slots.push(Slot {
+                question,
+                answer,
+                phase: index,
+                opens,
+                stage,
             });
-            let right = right.transpose().map_err(|fault| fault.at(&[&"questions", &question.name, &"answer"]))?;
-            let answer = question.choices.iter().position(|choice| Some(choice.as_str()) == right);
-            trial.script.slots.push(Slot { question, answer, phase: index, opens, stage });
         }
-        let sound = written
-            .play
+        let sound = written.play.as_ref().map(|name| {
+            lookup(
+                "sound",
+                name,
+                &|name| spec.sounds.get_index_of(name),
+                &mut spec.sounds.keys(),
+            )
+        });
+        let varied = trial
+            .setup
+            .procedure
             .as_ref()
-            .map(|name| lookup("sound", name, &|name| spec.sounds.get_index_of(name), &mut spec.sounds.keys()));
-        let varied =
-            trial.setup.procedure.as_ref().and_then(|name| self.procedures.get(name)).map(|plan| plan.vary.as_str());
+            .and_then(|name| self.procedures.get(name))
+            .map(|plan| plan.vary.as_str());
         let phase = Phase {
-            frames: self.frames(written, scope, varied).map_err(|fault| fault.under(&[&"for"]))?,
+            frames: self
+                .frames(written, scope, varied)
+                .map_err(|fault| fault.under(&[&"for"]))?,
             sound: sound.transpose().map_err(|fault| fault.under(&[&"play"]))?,
             when_correct: written.when.map(|when| when == When::Correct),
             motion: self.motion(written, trial, scope)?,
         };
-        let scored = trial
-            .script
-            .slots
-            .iter()
-            .any(|slot| slot.phase < index && spec.questions[&slot.question.name].answer.is_some());
+        let scored =
+            trial.script.slots.iter().any(|slot| {
+                slot.phase < index && spec.questions[&slot.question.name].answer.is_some()
+            });
         let clashes = [
             (
                 written.duration.is_none() && written.ask.is_empty(),
@@ -232,7 +342,9 @@ impl Plan {
         clashes
             .iter()
             .find(|clash| clash.0)
-            .map_or(Ok(()), |(_, key, cause, remedy)| Err(Fault::new(cause, remedy).under(&[key])))
+            .map_or(Ok(()), |(_, key, cause, remedy)| {
+                Err(Fault::new(cause, remedy).under(&[key]))
+            })
     }
 
     fn frames<'a>(
@@ -241,10 +353,14 @@ impl Plan {
         scope: &Scope<'a>,
         varied: Option<&str>,
     ) -> Result<Option<u32>, Fault> {
-        let Some(duration) = &written.duration else { return Ok(None) };
+        let Some(duration) = &written.duration else {
+            return Ok(None);
+        };
         let (asked, hertz) = (scope.quantity(duration)?, self.rig.scale.refresh_hz);
         let exact = self.rig.scale.seconds(asked) * hertz;
-        if !(0.0..=LONGEST_PHASE_SECONDS * hertz).contains(&exact) || (exact == 0.0 && !written.ask.is_empty()) {
+        if !(0.0..=LONGEST_PHASE_SECONDS * hertz).contains(&exact)
+            || (exact == 0.0 && !written.ask.is_empty())
+        {
             return Err(Fault::new(
                 format!("a phase cannot last {asked}"),
                 "give it a length from one frame to one hour",
@@ -254,18 +370,33 @@ impl Plan {
         let off = !written.show.is_empty()
             && (varied.is_none() || duration.0.reference() != varied)
             && (exact.round() - exact).abs() > 0.25 * exact;
-        if off || (exact > 0.0 && exact.round() == 0.0 && !(written.show.is_empty() && written.ask.is_empty())) {
-            let cause =
-                format!("{asked} is {} frames at {} Hz, too far from a whole number", rounded(exact), rounded(hertz));
+        if off
+            || (exact > 0.0
+                && exact.round() == 0.0
+                && !(written.show.is_empty() && written.ask.is_empty()))
+        {
+            let cause = format!(
+                "{asked} is {} frames at {} Hz, too far from a whole number",
+                rounded(exact),
+                rounded(hertz)
+            );
             return Err(Fault::new(
                 cause,
-                format!("use a multiple of {} ms, or give it in frames", rounded(1000.0 / hertz)),
+                format!(
+                    "use a multiple of {} ms, or give it in frames",
+                    rounded(1000.0 / hertz)
+                ),
             ));
         }
         Ok(Some(exact.round() as u32))
     }
 
-    fn motion<'a>(&self, written: &'a PhaseSpec, trial: &Trial, scope: &Scope<'a>) -> Result<Option<Motion>, Fault> {
+    fn motion<'a>(
+        &self,
+        written: &'a PhaseSpec,
+        trial: &Trial,
+        scope: &Scope<'a>,
+    ) -> Result<Option<Motion>, Fault> {
         if written.ramp.is_none() && !written.adjust {
             return Ok(None);
         }
@@ -299,20 +430,31 @@ impl Plan {
         }
         match &written.ramp {
             Some(ramp) if !written.adjust => {
-                let rate = scope.quantity(&ramp.rate).map_err(|fault| fault.under(&[&"ramp", &"rate"]))?.value;
+                let rate = scope
+                    .quantity(&ramp.rate)
+                    .map_err(|fault| fault.under(&[&"ramp", &"rate"]))?
+                    .value;
                 if procedure.bounds[1] - procedure.bounds[0] > LONGEST_PHASE_SECONDS * rate.abs() {
                     return Err(refuse(
                         "this ramp could take over an hour",
                         "raise its rate, or narrow the procedure's `min` and `max`",
                     ));
                 }
-                Ok(Some(Motion::Ramp { jump: ramp.jump.unwrap_or(1.0), step: rate / self.rig.scale.refresh_hz }))
+                Ok(Some(Motion::Ramp {
+                    jump: ramp.jump.unwrap_or(1.0),
+                    step: rate / self.rig.scale.refresh_hz,
+                }))
             }
-            Some(_) => Err(refuse("a phase cannot both ramp and be adjusted", "keep one of them")),
-            None => procedure
-                .adjust
-                .map(Some)
-                .ok_or_else(|| refuse("this procedure has no step to adjust by", "use a procedure of type adjustment")),
+            Some(_) => Err(refuse(
+                "a phase cannot both ramp and be adjusted",
+                "keep one of them",
+            )),
+            None => procedure.adjust.map(Some).ok_or_else(|| {
+                refuse(
+                    "this procedure has no step to adjust by",
+                    "use a procedure of type adjustment",
+                )
+            }),
         }
     }
 
@@ -324,7 +466,11 @@ impl Plan {
         place: usize,
         seed: u64,
     ) -> Result<Vec<Layer>, Fault> {
-        let procedure = trial.setup.procedure.as_ref().and_then(|name| self.procedures.get(name));
+        let procedure = trial
+            .setup
+            .procedure
+            .as_ref()
+            .and_then(|name| self.procedures.get(name));
         let level: Bindings = procedure
             .zip(moment.level)
             .map(|(procedure, level)| (procedure.vary.clone(), procedure.value(level)))
@@ -333,7 +479,8 @@ impl Plan {
         let (values, [stimulus, sample]) = (self.scope(), trial.shown[moment.phase][place]);
         let factors = values.with(&trial.setup.factors);
         let showing = Showing {
-            placed: self.protocol.spec.trials[&trial.setup.template][moment.phase].show[place].placed(),
+            placed: self.protocol.spec.trials[&trial.setup.template][moment.phase].show[place]
+                .placed(),
             frame: moment.frame_in_phase,
             frames: trial.script.phases[moment.phase].frames,
             seed,
@@ -341,11 +488,24 @@ impl Plan {
             ..Showing::default()
         };
         self.layers_in(stimulus, &factors.with(&level), &showing)
-            .map_err(|fault| fault.at(&[&"trials", &trial.setup.template, &moment.phase, &"show", &place]))
+            .map_err(|fault| {
+                fault.at(&[
+                    &"trials",
+                    &trial.setup.template,
+                    &moment.phase,
+                    &"show",
+                    &place,
+                ])
+            })
     }
 
     /// All of a trial's layers at one moment.
-    pub(crate) fn trial_layers(&self, trial: &Trial, moment: &Moment, seed: u64) -> Result<Vec<Layer>, Fault> {
+    pub(crate) fn trial_layers(
+        &self,
+        trial: &Trial,
+        moment: &Moment,
+        seed: u64,
+    ) -> Result<Vec<Layer>, Fault> {
         (0..trial.shown[moment.phase].len())
             .map(|place| self.shown_layers(trial, moment, place, seed))
             .flatten_ok()
@@ -357,7 +517,9 @@ fn has_reference(json: &serde_json::Value) -> bool {
     match json {
         serde_json::Value::String(text) => text.starts_with('$'),
         serde_json::Value::Array(entries) => entries.iter().any(has_reference),
-        serde_json::Value::Object(entries) => entries.contains_key("like") || entries.values().any(has_reference),
+        serde_json::Value::Object(entries) => {
+            entries.contains_key("like") || entries.values().any(has_reference)
+        }
         _ => false,
     }
 }

@@ -10,7 +10,13 @@ use serde_json::{Map, Value};
 /// The JSON without its unknown keys, so that deeper checks can still run, and its faults.
 pub(super) fn conform<T: schemars::JsonSchema>(json: &Value) -> (Value, Vec<Fault>) {
     let schema = schemars::schema_for!(T).to_value();
-    let (mut json, mut walker) = (json.clone(), Walker { root: &schema, faults: Vec::new() });
+    let (mut json, mut walker) = (
+        json.clone(),
+        Walker {
+            root: &schema,
+            faults: Vec::new(),
+        },
+    );
     walker.walk(&mut json, &schema, "");
     (json, walker.faults)
 }
@@ -54,7 +60,10 @@ fn type_of(json: &Value) -> &'static str {
 
 impl<'a> Walker<'a> {
     fn resolve(&self, schema: &'a Value) -> &'a Value {
-        schema["$ref"].as_str().and_then(|target| self.root.pointer(&target[1..])).unwrap_or(schema)
+        schema["$ref"]
+            .as_str()
+            .and_then(|target| self.root.pointer(&target[1..]))
+            .unwrap_or(schema)
     }
 
     fn types(&self, schema: &'a Value) -> Vec<&'a str> {
@@ -72,33 +81,56 @@ impl<'a> Walker<'a> {
 
     fn admits(&self, schema: &'a Value, json: &Value) -> bool {
         let (types, found) = (self.types(schema), type_of(json));
-        types.is_empty() || types.contains(&found) || (found == "integer" && types.contains(&"number"))
+        types.is_empty()
+            || types.contains(&found)
+            || (found == "integer" && types.contains(&"number"))
     }
 
     fn report(&mut self, pointer: &str, fault: Fault) {
-        self.faults.push(Fault { pointer: pointer.into(), ..fault });
+        self.faults.push(Fault {
+            pointer: pointer.into(),
+            ..fault
+        });
     }
 
     fn walk(&mut self, json: &mut Value, schema: &'a Value, pointer: &str) {
         let schema = self.resolve(schema);
         let branches = list(&schema["anyOf"]);
         let optional = branches.len() == 2 && branches[1]["type"] == "null";
-        if let Some(branch) =
-            branches.iter().find(|branch| self.admits(branch, json)).or(branches.first().filter(|_| optional))
+        if let Some(branch) = branches
+            .iter()
+            .find(|branch| self.admits(branch, json))
+            .or(branches.first().filter(|_| optional))
         {
             return self.walk(json, branch, pointer);
         }
-        let fault = if let Ok(dimension) = serde_json::from_value::<Dimension>(schema["x-dimension"].clone()) {
+        let fault = if let Ok(dimension) =
+            serde_json::from_value::<Dimension>(schema["x-dimension"].clone())
+        {
             match json {
                 Value::String(text) if Literal::from(text.as_str()).reference().is_some() => None,
                 Value::String(text) => dimension.parse(text).err(),
-                Value::Number(number) => dimension.admit(Quantity::number(number.as_f64().unwrap_or(0.0))).err(),
+                Value::Number(number) => dimension
+                    .admit(Quantity::number(number.as_f64().unwrap_or(0.0)))
+                    .err(),
                 _ => Some(dimension.refuse(format!("this is {}", in_words(type_of(json))))),
             }
         } else if !self.admits(schema, json) {
-            let wanted = self.types(schema).into_iter().filter(|name| *name != "null").map(in_words).join(" or ");
+            let wanted = self
+                .types(schema)
+                .into_iter()
+                .filter(|name| *name != "null")
+                .map(in_words)
+                .join(" or ");
             Some(Fault::new(
-                format!("this is {}", if json.is_f64() { "a fraction" } else { in_words(type_of(json)) }),
+                format!(
+                    "this is {}",
+                    if json.is_f64() {
+                        "a fraction"
+                    } else {
+                        in_words(type_of(json))
+                    }
+                ),
                 format!("write {wanted} here"),
             ))
         } else {
@@ -115,45 +147,75 @@ impl<'a> Walker<'a> {
             let allowed = match (low, high) {
                 (Some(low), Some(high)) if low == high => format!("exactly {low}"),
                 (Some(low), Some(high)) => format!("from {low} to {high}"),
-                _ => low.map_or(format!("at most {}", high.unwrap_or(0.0)), |low| format!("at least {low}")),
+                _ => low.map_or(format!("at most {}", high.unwrap_or(0.0)), |low| {
+                    format!("at least {low}")
+                }),
             };
-            let outside = low.is_some_and(|low| value < low) || high.is_some_and(|high| value > high);
-            outside.then(|| Fault::new(format!("{noun}{value} is out of range"), format!("make it {allowed}")))
+            let outside =
+                low.is_some_and(|low| value < low) || high.is_some_and(|high| value > high);
+            outside.then(|| {
+                Fault::new(
+                    format!("{noun}{value} is out of range"),
+                    format!("make it {allowed}"),
+                )
+            })
         };
         match json {
             Value::Number(number) => within(number.as_f64()?, ["minimum", "maximum"], ""),
             Value::String(text) => {
                 let variants = list(&schema["oneOf"]).iter().chain([schema]);
                 let known = variants
-                    .flat_map(|variant| list(&variant["enum"]).iter().chain(list(&variant["const"])))
+                    .flat_map(|variant| {
+                        list(&variant["enum"]).iter().chain(list(&variant["const"]))
+                    })
                     .filter_map(Value::as_str)
                     .collect_vec();
-                (!known.is_empty() && !known.contains(&text.as_str())).then(|| Fault::unknown("choice", text, known))
+                (!known.is_empty() && !known.contains(&text.as_str()))
+                    .then(|| Fault::unknown("choice", text, known))
             }
             Value::Array(entries) => {
                 for (index, entry) in entries.iter_mut().enumerate() {
                     self.walk(entry, &schema["items"], &format!("{pointer}/{index}"));
                 }
-                within(entries.len() as f64, ["minItems", "maxItems"], "a list of length ")
+                within(
+                    entries.len() as f64,
+                    ["minItems", "maxItems"],
+                    "a list of length ",
+                )
             }
             Value::Object(entries) => self.object(entries, schema, pointer),
             _ => None,
         }
     }
 
-    fn object(&mut self, entries: &mut Map<String, Value>, schema: &'a Value, pointer: &str) -> Option<Fault> {
+    fn object(
+        &mut self,
+        entries: &mut Map<String, Value>,
+        schema: &'a Value,
+        pointer: &str,
+    ) -> Option<Fault> {
         let mut parts = vec![schema];
         let variants = list(&schema["oneOf"]);
         if !variants.is_empty() {
-            let tag = |variant: &'a Value| variant["properties"]["type"]["const"].as_str().unwrap_or("");
+            let tag = |variant: &'a Value| {
+                variant["properties"]["type"]["const"]
+                    .as_str()
+                    .unwrap_or("")
+            };
             let Some(given) = entries.get("type").and_then(Value::as_str) else {
                 return Some(Fault::new(
                     "`type` is missing",
-                    format!("add \"type\", one of: {}", variants.iter().map(tag).join(", ")),
+                    format!(
+                        "add \"type\", one of: {}",
+                        variants.iter().map(tag).join(", ")
+                    ),
                 ));
             };
             let Some(variant) = variants.iter().find(|variant| tag(variant) == given) else {
-                self.report(&format!("{pointer}/type"), Fault::unknown("type", given, variants.iter().map(tag)));
+                self.report(
+                    &format!("{pointer}/type"),
+                    Fault::unknown("type", given, variants.iter().map(tag)),
+                );
                 return None;
             };
             parts.extend([variant, self.resolve(variant)]);
@@ -164,7 +226,8 @@ impl<'a> Walker<'a> {
             .flatten()
             .unique_by(|(name, _)| *name)
             .collect();
-        let open = parts.iter().all(|part| part["type"].is_null()) || schema["additionalProperties"].is_object();
+        let open = parts.iter().all(|part| part["type"].is_null())
+            || schema["additionalProperties"].is_object();
         let mut suggested = String::new();
         entries.retain(|key, entry| {
             let inner = format!("{pointer}{}", pointer_step(key));
@@ -180,7 +243,12 @@ impl<'a> Walker<'a> {
             }
             true
         });
-        for name in parts.iter().flat_map(|part| list(&part["required"])).filter_map(Value::as_str).unique() {
+        for name in parts
+            .iter()
+            .flat_map(|part| list(&part["required"]))
+            .filter_map(Value::as_str)
+            .unique()
+        {
             if !entries.contains_key(name) && !suggested.contains(&format!("`{name}`")) {
                 let meaning = properties
                     .iter()
@@ -190,7 +258,10 @@ impl<'a> Walker<'a> {
                     pointer,
                     Fault::new(
                         format!("`{name}` is missing"),
-                        format!("add \"{name}\". {}", meaning.unwrap_or("").replace('\n', " ")),
+                        format!(
+                            "add \"{name}\". {}",
+                            meaning.unwrap_or("").replace('\n', " ")
+                        ),
                     ),
                 );
             }

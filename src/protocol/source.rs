@@ -45,7 +45,10 @@ impl Source {
             Error::in_source(file, &text, vec![(error.range().start..error.range().end, Fault::new(error.kind(), remedy))])
         })?;
         let tree = tree.value.ok_or_else(|| {
-            Error::input(format!("{file} is empty"), "start from a template: `fechner new` lists them")
+            Error::input(
+                format!("{file} is empty"),
+                "start from a template: `fechner new` lists them",
+            )
         })?;
         let mut source = Self {
             file: file.into(),
@@ -66,7 +69,10 @@ impl Source {
                     format!("this is nested over {DEEPEST} deep"),
                     "check the brackets; protocols need under 10",
                 );
-                self.faults.push(Fault { pointer: pointer.clone(), ..fault });
+                self.faults.push(Fault {
+                    pointer: pointer.clone(),
+                    ..fault
+                });
                 Value::Null
             }
             ast::Value::StringLit(text) => text.value.as_ref().into(),
@@ -85,14 +91,21 @@ impl Source {
             ast::Value::Object(object) => {
                 let mut entries = serde_json::Map::new();
                 for property in &object.properties {
-                    let (key, key_span) =
-                        (property.name.as_str(), property.name.range().start..property.name.range().end);
+                    let (key, key_span) = (
+                        property.name.as_str(),
+                        property.name.range().start..property.name.range().end,
+                    );
                     let inner = format!("{pointer}{}", pointer_step(key));
                     self.spans.insert(format!("{inner}/~key"), key_span);
                     if entries.contains_key(key) {
-                        let fault =
-                            Fault::new(format!("`{key}` is given twice"), "keep one of them, or rename the other");
-                        self.faults.push(Fault { pointer: format!("{inner}/~key"), ..fault });
+                        let fault = Fault::new(
+                            format!("`{key}` is given twice"),
+                            "keep one of them, or rename the other",
+                        );
+                        self.faults.push(Fault {
+                            pointer: format!("{inner}/~key"),
+                            ..fault
+                        });
                     }
                     entries.insert(key.into(), self.convert(&property.value, inner, depth + 1));
                 }
@@ -118,12 +131,16 @@ impl Source {
     }
 
     pub(crate) fn refuse(&self, faults: impl IntoIterator<Item = Fault>) -> Error {
-        let placed = faults.into_iter().map(|fault| (self.span(&fault.pointer), fault));
+        let placed = faults
+            .into_iter()
+            .map(|fault| (self.span(&fault.pointer), fault));
         Error::in_source(&self.file, &self.text, placed.collect())
     }
 
     /// The faults of shape, and the value if it can be had in spite of them.
-    pub(crate) fn read<T: serde::de::DeserializeOwned + schemars::JsonSchema>(&self) -> (Option<T>, Vec<Fault>) {
+    pub(crate) fn read<T: serde::de::DeserializeOwned + schemars::JsonSchema>(
+        &self,
+    ) -> (Option<T>, Vec<Fault>) {
         let (known, mut faults) = shape::conform::<T>(&self.json);
         let value = T::deserialize(&known).map_err(|error| {
             if faults.is_empty() {

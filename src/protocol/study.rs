@@ -13,9 +13,10 @@ impl Study {
     pub fn read(source: &Source) -> Result<Option<Self>> {
         match source.json.get("study").map(|_| source.read::<StudySpec>()) {
             None => Ok(None),
-            Some((Some(spec), faults)) if faults.is_empty() => {
-                Ok(Some(Self { name: stem(&source.file), parts: spec.study }))
-            }
+            Some((Some(spec), faults)) if faults.is_empty() => Ok(Some(Self {
+                name: stem(&source.file),
+                parts: spec.study,
+            })),
             Some((_, faults)) => Err(source.refuse(faults)),
         }
     }
@@ -25,7 +26,9 @@ impl Study {
         self.parts
             .iter()
             .enumerate()
-            .flat_map(|(index, part)| std::iter::repeat_n(index, part.sessions.unwrap_or(1) as usize))
+            .flat_map(|(index, part)| {
+                std::iter::repeat_n(index, part.sessions.unwrap_or(1) as usize)
+            })
             .collect()
     }
 }

@@ -33,13 +33,19 @@ impl From<Scalar> for Value {
 
 impl From<&str> for Value {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), quantity: Quantity::parse(text) }
+        Self {
+            text: text.into(),
+            quantity: Quantity::parse(text),
+        }
     }
 }
 
 impl From<Quantity> for Value {
     fn from(quantity: Quantity) -> Self {
-        Self { text: quantity.to_string().into(), quantity: Some(quantity) }
+        Self {
+            text: quantity.to_string().into(),
+            quantity: Some(quantity),
+        }
     }
 }
 
@@ -83,8 +89,11 @@ impl Value {
     /// The factor that it refers to. `$5 bonus` is plain text.
     pub fn reference(&self) -> Option<&str> {
         let name = self.text.strip_prefix('$')?;
-        (name.starts_with(char::is_alphabetic) && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c)))
-            .then_some(name)
+        (name.starts_with(char::is_alphabetic)
+            && name
+                .chars()
+                .all(|c| c.is_alphanumeric() || "_-".contains(c)))
+        .then_some(name)
     }
 }
 
@@ -99,7 +108,10 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn with(&'a self, bindings: &'a Bindings) -> Self {
-        Self { bindings, outer: Some(self) }
+        Self {
+            bindings,
+            outer: Some(self),
+        }
     }
 
     fn chain(&self) -> impl Iterator<Item = &Scope<'a>> {
@@ -108,19 +120,30 @@ impl<'a> Scope<'a> {
 
     /// The literal that a value stands for, and the last factor on the way to it.
     pub(crate) fn trace(&self, value: &'a Value) -> Result<(&'a Value, Option<&'a str>), Fault> {
-        let Some(name) = value.reference() else { return Ok((value, None)) };
-        match self.chain().find_map(|scope| Some((scope.bindings.get(name)?, scope.outer))) {
+        let Some(name) = value.reference() else {
+            return Ok((value, None));
+        };
+        match self
+            .chain()
+            .find_map(|scope| Some((scope.bindings.get(name)?, scope.outer)))
+        {
             Some((found, _)) if found.reference().is_none() => Ok((found, Some(name))),
             Some((found, Some(outer))) => outer.trace(found),
-            Some(_) => Err(Fault::new(format!("`{value}` is itself a reference"), "give it a literal value")),
+            Some(_) => Err(Fault::new(
+                format!("`{value}` is itself a reference"),
+                "give it a literal value",
+            )),
             None => {
                 let mut fault = Fault::unknown(
                     "factor",
                     &value.text,
-                    self.chain().flat_map(|scope| scope.bindings.keys().map(|name| format!("${name}"))),
+                    self.chain()
+                        .flat_map(|scope| scope.bindings.keys().map(|name| format!("${name}"))),
                 );
                 if !fault.remedy.starts_with("did you") {
-                    fault.remedy = format!("give `{name}` a value in the block's `conditions`, or in `values`");
+                    fault.remedy = format!(
+                        "give `{name}` a value in the block's `conditions`, or in `values`"
+                    );
                 }
                 Err(fault)
             }
@@ -133,16 +156,22 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn quantity<P: Parameter>(&self, parameter: &'a P) -> Result<Quantity, Fault> {
         let (value, factor) = self.trace(parameter.value())?;
-        let admitted =
-            value.quantity.map_or_else(|| P::DIMENSION.parse(value.text()), |quantity| P::DIMENSION.admit(quantity));
+        let admitted = value.quantity.map_or_else(
+            || P::DIMENSION.parse(value.text()),
+            |quantity| P::DIMENSION.admit(quantity),
+        );
         let sane = admitted.and_then(|quantity| match quantity.value.abs() <= Quantity::LARGEST {
             true => Ok(quantity),
-            false => {
-                Err(Fault::new(format!("`{value}` is absurdly large"), "keep values within ten million of their unit"))
-            }
+            false => Err(Fault::new(
+                format!("`{value}` is absurdly large"),
+                "keep values within ten million of their unit",
+            )),
         });
         sane.map_err(|fault| match factor {
-            Some(factor) => Fault::new(format!("{}, and `${factor}` has that value", fault.cause), fault.remedy),
+            Some(factor) => Fault::new(
+                format!("{}, and `${factor}` has that value", fault.cause),
+                fault.remedy,
+            ),
             None => fault,
         })
     }
@@ -184,7 +213,9 @@ parameters!(Number 0.5, Duration "560 ms", Size "0.25 deg", Angle "45 deg", Spat
 /// Two quantities that share a unit, lowest first.
 pub(crate) fn bounds(low: &Value, high: &Value) -> Result<([f64; 2], Unit), Fault> {
     match low.quantity.zip(high.quantity) {
-        Some((low, high)) if low.unit == high.unit && low.value < high.value => Ok(([low.value, high.value], low.unit)),
+        Some((low, high)) if low.unit == high.unit && low.value < high.value => {
+            Ok(([low.value, high.value], low.unit))
+        }
         _ => Err(Fault::new(
             format!("`{low}` and `{high}` are not a lower and an upper bound"),
             "give two numbers in the same unit, the lower one first",

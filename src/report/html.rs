@@ -34,7 +34,9 @@ fn section(
         }
     };
     // A heat map already shows its counts.
-    let folded = |listing: &&Listing| listing.detail || matches!(finding.figures.first(), Some(Figure::Heat(..)));
+    let folded = |listing: &&Listing| {
+        listing.detail || matches!(finding.figures.first(), Some(Figure::Heat(..)))
+    };
     html! {
         section id={"f" (index)} {
             h3 { (finding.title) }
@@ -50,10 +52,20 @@ fn section(
 }
 
 /// `link` may save a figure, and then gives its path from the page, without an ending.
-pub fn page(analysis: &Analysis, link: &mut dyn FnMut(&Finding, &Figure, &Markup) -> Option<String>) -> String {
-    let shown: Vec<(usize, &Finding)> =
-        analysis.findings.iter().enumerate().filter(|(_, finding)| !finding.only_numbers).collect();
-    let headlines: Vec<_> = shown.iter().filter(|(_, finding)| finding.headline).collect();
+pub fn page(
+    analysis: &Analysis,
+    link: &mut dyn FnMut(&Finding, &Figure, &Markup) -> Option<String>,
+) -> String {
+    let shown: Vec<(usize, &Finding)> = analysis
+        .findings
+        .iter()
+        .enumerate()
+        .filter(|(_, finding)| !finding.only_numbers)
+        .collect();
+    let headlines: Vec<_> = shown
+        .iter()
+        .filter(|(_, finding)| finding.headline)
+        .collect();
     let page = html! {
         (DOCTYPE)
         html lang="en" {

@@ -12,6 +12,10 @@ pub use text::summary;
 use crate::analysis::Analysis;
 
 pub fn json(analysis: &Analysis) -> String {
-    let fits: Vec<_> = analysis.findings.iter().map(crate::analysis::Finding::json).collect();
+    let fits: Vec<_> = analysis
+        .findings
+        .iter()
+        .map(crate::analysis::Finding::json)
+        .collect();
     serde_json::json!({"fits": fits, "notes": analysis.notes}).to_string()
 }

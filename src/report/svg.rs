@@ -8,7 +8,9 @@ use itertools::{Itertools, iproduct};
 use maud::{Markup, html};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.
-const COLOURS: [&str; 8] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#888888"];
+const COLOURS: [&str; 8] = [
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#888888",
+];
 const WIDTH: f64 = 460.0;
 const MOST_IN_LEGEND: usize = 12;
 
@@ -25,16 +27,32 @@ fn frame(title: &str, [width, height]: [f64; 2], body: &Markup) -> Markup {
 }
 
 fn clipped(name: &str, most: usize) -> String {
-    if name.chars().count() > most { name.chars().take(most - 1).chain(['\u{2026}']).collect() } else { name.into() }
+    if name.chars().count() > most {
+        name.chars().take(most - 1).chain(['\u{2026}']).collect()
+    } else {
+        name.into()
+    }
 }
 
 fn heat(title: &str, table: &Confusion) -> Markup {
     let ((rows, columns), shares) = (table.counts.shape(), table.proportions());
     let side = (320.0 / rows.max(columns) as f64).clamp(14.0, 64.0).floor();
-    let longest =
-        |names: &[String]| 7.0 * names.iter().map(|name| name.chars().count().min(14)).max().unwrap_or(1) as f64;
+    let longest = |names: &[String]| {
+        7.0 * names
+            .iter()
+            .map(|name| name.chars().count().min(14))
+            .max()
+            .unwrap_or(1) as f64
+    };
     let slanted = longest(&table.responses) > side;
-    let (left, top) = (36.0 + longest(&table.stimuli), if slanted { 54.0 + longest(&table.responses) } else { 62.0 });
+    let (left, top) = (
+        36.0 + longest(&table.stimuli),
+        if slanted {
+            54.0 + longest(&table.responses)
+        } else {
+            62.0
+        },
+    );
     let middle = |index: usize| (index as f64 + 0.5) * side;
     let body = html! {
         text x=(left + side * columns as f64 / 2.0) y="38" text-anchor="middle" fill="#555" { "Response" }
@@ -51,7 +69,14 @@ fn heat(title: &str, table: &Confusion) -> Markup {
             @if side > 22.0 { text x=(left + middle(j)) y=(top + middle(i) + 4.0) text-anchor="middle" fill=(if depth > 0.55 { "#fff" } else { "#222" }) { (table.counts[(i, j)]) } }
         }
     };
-    frame(title, [left + side * columns as f64 + 20.0, top + side * rows as f64 + 12.0], &body)
+    frame(
+        title,
+        [
+            left + side * columns as f64 + 20.0,
+            top + side * rows as f64 + 12.0,
+        ],
+        &body,
+    )
 }
 
 fn colour(series: &Series) -> &'static str {
@@ -59,7 +84,11 @@ fn colour(series: &Series) -> &'static str {
 }
 
 fn drawn(series: &Series, [across, up]: &[Ruler; 2], radius: f64) -> Markup {
-    let marks = series.marks.iter().filter(|mark| mark.x.is_finite() && mark.y.value.is_finite()).collect_vec();
+    let marks = series
+        .marks
+        .iter()
+        .filter(|mark| mark.x.is_finite() && mark.y.value.is_finite())
+        .collect_vec();
     let place = |mark: &Mark| (across.place(mark.x), up.place(mark.y.value));
     html! {
         g fill=(colour(series)) stroke=(colour(series)) {
@@ -88,24 +117,54 @@ fn chart(chart: &Chart) -> Markup {
         .filter(|series| !series.name.is_empty() && !series.marks.is_empty())
         .unique_by(|series| &series.name)
         .collect_vec();
-    named.truncate(if named.len() > MOST_IN_LEGEND { 0 } else { MOST_IN_LEGEND });
+    named.truncate(if named.len() > MOST_IN_LEGEND {
+        0
+    } else {
+        MOST_IN_LEGEND
+    });
     let (mut pen, mut legend) = ([62.0, 36.0], Vec::new());
     for series in named {
-        let (name, width) = (clipped(&series.name, 50), 30.0 + 6.4 * series.name.chars().count().min(50) as f64);
+        let (name, width) = (
+            clipped(&series.name, 50),
+            30.0 + 6.4 * series.name.chars().count().min(50) as f64,
+        );
         if pen[0] + width > WIDTH {
             pen = [62.0, pen[1] + 16.0];
         }
         legend.push((pen, name, series));
         pen[0] += width;
     }
-    let (left, right, top) = (62.0, WIDTH - 16.0, if legend.is_empty() { 30.0 } else { pen[1] + 12.0 });
-    let (bottom, marks) = (top + 270.0, chart.series.iter().flat_map(|series| &series.marks).collect_vec());
+    let (left, right, top) = (
+        62.0,
+        WIDTH - 16.0,
+        if legend.is_empty() {
+            30.0
+        } else {
+            pen[1] + 12.0
+        },
+    );
+    let (bottom, marks) = (
+        top + 270.0,
+        chart
+            .series
+            .iter()
+            .flat_map(|series| &series.marks)
+            .collect_vec(),
+    );
     let mut rulers = [
-        Ruler::new(&chart.axes[0], &marks.iter().map(|mark| mark.x).collect_vec(), &[], [left, right]),
+        Ruler::new(
+            &chart.axes[0],
+            &marks.iter().map(|mark| mark.x).collect_vec(),
+            &[],
+            [left, right],
+        ),
         Ruler::new(
             &chart.axes[1],
             &marks.iter().map(|mark| mark.y.value).collect_vec(),
-            &marks.iter().flat_map(|mark| [mark.y.low, mark.y.high]).collect_vec(),
+            &marks
+                .iter()
+                .flat_map(|mark| [mark.y.low, mark.y.high])
+                .collect_vec(),
             [bottom, top],
         ),
     ];
@@ -119,7 +178,13 @@ fn chart(chart: &Chart) -> Markup {
         .filter(|series| matches!(series.style, Style::Dots | Style::Joined))
         .map(|series| series.marks.len())
         .sum();
-    let grid = |value: f64, ruler: &Ruler| if value == 0.0 && ruler.axis.names.is_empty() { "#bbb" } else { "#eee" };
+    let grid = |value: f64, ruler: &Ruler| {
+        if value == 0.0 && ruler.axis.names.is_empty() {
+            "#bbb"
+        } else {
+            "#eee"
+        }
+    };
     let body = html! {
         @for (value, label) in rulers[0].ticks() {
             path d={"M" (rulers[0].place(value)) " " (top) "V" (bottom)} stroke=(grid(value, &rulers[0])) {}
@@ -152,25 +217,49 @@ pub fn draw(figure: &Figure) -> Markup {
 }
 
 pub fn numbers(figure: &Figure) -> Vec<u8> {
-    let number = |value: f64| if value.is_finite() { value.to_string() } else { String::new() };
+    let number = |value: f64| {
+        if value.is_finite() {
+            value.to_string()
+        } else {
+            String::new()
+        }
+    };
     match figure {
         Figure::Heat(_, table) => {
-            let heading =
-                std::iter::once("stimulus").chain(table.responses.iter().map(String::as_str)).map(inert).collect();
+            let heading = std::iter::once("stimulus")
+                .chain(table.responses.iter().map(String::as_str))
+                .map(inert)
+                .collect();
             let rows = table
                 .stimuli
                 .iter()
                 .zip(table.counts.row_iter())
-                .map(|(name, row)| std::iter::once(inert(name)).chain(row.iter().copied().map(number)).collect());
+                .map(|(name, row)| {
+                    std::iter::once(inert(name))
+                        .chain(row.iter().copied().map(number))
+                        .collect()
+                });
             to_csv(std::iter::once(heading).chain(rows))
         }
         Figure::Chart(Chart { axes, series, .. }) => {
-            let heading = ["series", "label", &axes[0].label, &axes[1].label, "low", "high"]
-                .map(|name| inert(if name.is_empty() { "x" } else { name }))
-                .to_vec();
-            let marks = series.iter().flat_map(|series| series.marks.iter().map(move |mark| (series, mark)));
+            let heading = [
+                "series",
+                "label",
+                &axes[0].label,
+                &axes[1].label,
+                "low",
+                "high",
+            ]
+            .map(|name| inert(if name.is_empty() { "x" } else { name }))
+            .to_vec();
+            let marks = series
+                .iter()
+                .flat_map(|series| series.marks.iter().map(move |mark| (series, mark)));
             let rows = marks.map(|(series, mark)| {
-                let label = axes[0].names.get(mark.x.round() as usize).unwrap_or(&mark.label);
+                let label = axes[0]
+                    .names
+                    .get(mark.x.round() as usize)
+                    .unwrap_or(&mark.label);
                 [inert(&series.name), inert(label)]
                     .into_iter()
                     .chain([mark.x, mark.y.value, mark.y.low, mark.y.high].map(number))

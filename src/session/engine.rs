@@ -129,7 +129,9 @@ impl Engine {
         let (trial, record) = match self.sequencer.upcoming() {
             Ok(Some(upcoming)) => upcoming,
             other => {
-                let end = End { halted: other.err() };
+                let end = End {
+                    halted: other.err(),
+                };
                 self.effects.push(Effect::Append(Record::End(end.clone())));
                 self.end = Some(end);
                 return;
@@ -139,18 +141,35 @@ impl Engine {
         // A resumed session opens with its block's instructions.
         if std::mem::take(&mut self.remind) && (record.number > 1 || self.pages.is_empty()) {
             self.pages = self.sequencer.reminder().into();
-            self.pages.push_front(Page::Text(format!("The session goes on from trial {}.", record.number)));
+            self.pages.push_front(Page::Text(format!(
+                "The session goes on from trial {}.",
+                record.number
+            )));
         }
         if self.pages.is_empty() {
-            let (player, trial) = (Player::new(&trial.script, self.seats, self.lead), Arc::new(trial));
-            self.effects.extend([Effect::Append(Record::Begin(record.number)), Effect::Prepare(trial.clone())]);
-            self.playing = Some(Playing { trial, record, player, settling: 3 });
+            let (player, trial) = (
+                Player::new(&trial.script, self.seats, self.lead),
+                Arc::new(trial),
+            );
+            self.effects.extend([
+                Effect::Append(Record::Begin(record.number)),
+                Effect::Prepare(trial.clone()),
+            ]);
+            self.playing = Some(Playing {
+                trial,
+                record,
+                player,
+                settling: 3,
+            });
         }
     }
 
     /// The next frame, or `None` when the session is over or stopped.
     pub fn frame(&mut self) -> Option<View> {
-        let idle = self.playing.is_none() && self.pages.is_empty() && self.hold.is_none() && self.unsaved == 0;
+        let idle = self.playing.is_none()
+            && self.pages.is_empty()
+            && self.hold.is_none()
+            && self.unsaved == 0;
         if idle && self.end.is_none() && !self.stopped {
             self.advance();
         }
@@ -165,23 +184,39 @@ impl Engine {
                 View::Blank
             }
             (.., Some(Playing { trial, player, .. })) => {
-                let moment = player.tick(&trial.script, |tone, ahead| self.effects.push(Effect::Play { tone, ahead }));
-                if moment.is_some_and(|moment| moment.phase == trial.script.watched[0] && moment.frame_in_phase == 0) {
+                let moment = player.tick(&trial.script, |tone, ahead| {
+                    self.effects.push(Effect::Play { tone, ahead })
+                });
+                if moment.is_some_and(|moment| {
+                    moment.phase == trial.script.watched[0] && moment.frame_in_phase == 0
+                }) {
                     self.effects.push(Effect::Onset);
                 }
                 moment.map_or(View::Blank, |moment| View::Trial(trial.clone(), moment))
             }
             _ => View::Blank,
         };
-        let moment = if let View::Trial(_, moment) = &view { Some(*moment) } else { None };
-        self.in_flight.push_back(Made { epoch: self.epoch, moment });
+        let moment = if let View::Trial(_, moment) = &view {
+            Some(*moment)
+        } else {
+            None
+        };
+        self.in_flight.push_back(Made {
+            epoch: self.epoch,
+            moment,
+        });
         Some(view)
     }
 
     pub fn hear(&mut self, event: Event) {
         match event {
             Event::Shown { time, missed } => self.appeared(time, missed),
-            Event::Press { seat, button, time, key } => self.presses.push_back((seat, button, time, key)),
+            Event::Press {
+                seat,
+                button,
+                time,
+                key,
+            } => self.presses.push_back((seat, button, time, key)),
             Event::Hold(hold) => self.pause(hold),
             Event::Replugged => drop(self.hold.take_if(|hold| *hold == Hold::Unplugged)),
             Event::Durable => {
@@ -191,33 +226,57 @@ impl Engine {
                     self.hold = Some(Hold::Escape);
                 }
             }
-            Event::Clipped(count) => self.playing.iter_mut().for_each(|playing| playing.record.clipped = Some(count)),
+            Event::Clipped(count) => self
+                .playing
+                .iter_mut()
+                .for_each(|playing| playing.record.clipped = Some(count)),
         }
     }
 
     fn appeared(&mut self, time: f64, missed: u32) {
-        let Some(made) = self.in_flight.pop_front() else { return };
+        let Some(made) = self.in_flight.pop_front() else {
+            return;
+        };
         self.settle_presses(time);
         if self.shown.len() == REMEMBERED_FRAMES {
             self.shown.pop_front();
         }
         self.shown.push_back((time, made));
-        let Some(Playing { trial, player, .. }) = self.playing.as_mut().filter(|_| made.epoch == self.epoch) else {
+        let Some(Playing { trial, player, .. }) =
+            self.playing.as_mut().filter(|_| made.epoch == self.epoch)
+        else {
             return;
         };
         let begun = player.delivery.starts.iter().any(Option::is_some);
-        player.shown(&trial.script, made.moment.map(|moment| moment.phase), time, if begun { missed } else { 0 });
-        if player.is_finished() && made.moment.is_none() && self.in_flight.iter().all(|later| later.moment.is_none()) {
+        player.shown(
+            &trial.script,
+            made.moment.map(|moment| moment.phase),
+            time,
+            if begun { missed } else { 0 },
+        );
+        if player.is_finished()
+            && made.moment.is_none()
+            && self.in_flight.iter().all(|later| later.moment.is_none())
+        {
             self.conclude(None);
         }
     }
 
     /// Gives each press made before `time` to the frame that was then on the screen.
     fn settle_presses(&mut self, time: f64) {
-        while let Some((seat, button, at, key)) = self.presses.pop_front_if(|press| press.2 < time) {
-            let showing = self.shown.iter().rfind(|(since, _)| *since <= at).map(|(_, made)| *made);
-            let Some(made) = showing.filter(|made| made.epoch == self.epoch) else { continue };
-            if let Some((Playing { trial, player, .. }, moment)) = self.playing.as_mut().zip(made.moment) {
+        while let Some((seat, button, at, key)) = self.presses.pop_front_if(|press| press.2 < time)
+        {
+            let showing = self
+                .shown
+                .iter()
+                .rfind(|(since, _)| *since <= at)
+                .map(|(_, made)| *made);
+            let Some(made) = showing.filter(|made| made.epoch == self.epoch) else {
+                continue;
+            };
+            if let Some((Playing { trial, player, .. }, moment)) =
+                self.playing.as_mut().zip(made.moment)
+            {
                 if player.press(&trial.script, &moment, seat, button, at, &key) {
                     self.effects.push(Effect::Answered(at));
                 }
@@ -249,7 +308,15 @@ impl Engine {
     }
 
     fn conclude(&mut self, cut: Option<&Hold>) {
-        let Some(Playing { trial, mut record, player, .. }) = self.playing.take() else { return };
+        let Some(Playing {
+            trial,
+            mut record,
+            player,
+            ..
+        }) = self.playing.take()
+        else {
+            return;
+        };
         let (script, delivery) = (&trial.script, &player.delivery);
         let onset = delivery.starts[script.watched[0]];
         let milliseconds = |time: f64| onset.map(|onset| ((time - onset) * 1e6).round() / 1e3);
@@ -261,21 +328,33 @@ impl Engine {
                 stage: slot.stage,
                 question: slot.question.name.clone(),
                 response: given.map(|given| slot.question.choices[given.choice].clone()),
-                answer: slot.answer.map(|choice| slot.question.choices[choice].clone()),
+                answer: slot
+                    .answer
+                    .map(|choice| slot.question.choices[choice].clone()),
                 rt_ms: given.and_then(|given| milliseconds(given.time)),
                 level,
                 contrast: level.filter(|_| trial.contrast.is_some_and(|(_, varied)| varied)),
                 key: given.map(|given| given.key.clone()),
             }
         };
-        record.responses = iproduct!(script.slots.iter().enumerate(), 0..self.seats).map(response).collect();
-        let answered = !script.slots.is_empty() && record.responses.iter().all(|given| given.response.is_some());
+        record.responses = iproduct!(script.slots.iter().enumerate(), 0..self.seats)
+            .map(response)
+            .collect();
+        let answered = !script.slots.is_empty()
+            && record
+                .responses
+                .iter()
+                .all(|given| given.response.is_some());
         let cut = cut.filter(|_| !answered && !player.is_finished());
         let repeats = self.plan.protocol.spec.disturbed == Disturbed::Repeat;
         (record.status, record.cause) = match cut {
-            Some(Hold::Hidden) if repeats && onset.is_some() => (Status::Disturbed, Some("window hidden".into())),
+            Some(Hold::Hidden) if repeats && onset.is_some() => {
+                (Status::Disturbed, Some("window hidden".into()))
+            }
             Some(_) => (Status::Interrupted, Some("paused".into())),
-            None if repeats && delivery.dropped > 0 => (Status::Disturbed, Some("dropped frames".into())),
+            None if repeats && delivery.dropped > 0 => {
+                (Status::Disturbed, Some("dropped frames".into()))
+            }
             None => (Status::Valid, None),
         };
         if cut.is_none() && trial.setup.procedure.is_some() {
@@ -283,10 +362,12 @@ impl Engine {
         }
         record.onset_s = onset.map(|onset| (onset * 1e6).round() / 1e6);
         record.duration_ms = delivery.offset.and_then(milliseconds);
-        (record.dropped_frames, record.dropped_elsewhere) = (delivery.dropped, delivery.dropped_elsewhere);
+        (record.dropped_frames, record.dropped_elsewhere) =
+            (delivery.dropped, delivery.dropped_elsewhere);
         record.spans = player.spans;
         record.threshold = self.sequencer.record(&record);
-        self.effects.push(Effect::Append(Record::Trial(record.into())));
+        self.effects
+            .push(Effect::Append(Record::Trial(record.into())));
         (self.unsaved, self.epoch) = (self.unsaved + 1, self.epoch + 1);
     }
 }
@@ -296,10 +377,12 @@ fn outcome(trial: &Trial, player: &Player) -> Option<Outcome> {
     let script = &trial.script;
     if script.phases.iter().any(|phase| phase.motion.is_some()) {
         let settings = player.settings(script, script.phases.len());
-        return Some(
-            settings.map_or(Outcome::Censored, |levels| Outcome::Setting(crate::fit::statistics::mean(&levels))),
-        );
+        return Some(settings.map_or(Outcome::Censored, |levels| {
+            Outcome::Setting(crate::fit::statistics::mean(&levels))
+        }));
     }
     let slot = script.scored_slot()?;
-    Some(Outcome::Correct(player.answers[0][slot].as_ref().map(|given| given.choice) == script.slots[slot].answer))
+    Some(Outcome::Correct(
+        player.answers[0][slot].as_ref().map(|given| given.choice) == script.slots[slot].answer,
+    ))
 }

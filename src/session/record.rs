@@ -190,7 +190,10 @@ pub struct End {
 
 impl Response {
     pub fn correct(&self) -> Option<bool> {
-        self.answer.as_ref().zip(self.response.as_ref()).map(|(answer, response)| answer == response)
+        self.answer
+            .as_ref()
+            .zip(self.response.as_ref())
+            .map(|(answer, response)| answer == response)
     }
 }
 
@@ -200,7 +203,10 @@ impl TrialRecord {
     }
 
     pub fn level(&self) -> Option<Quantity> {
-        self.asked_level().map(|asked| Quantity { value: self.shown_level.unwrap_or(asked.value), ..asked })
+        self.asked_level().map(|asked| Quantity {
+            value: self.shown_level.unwrap_or(asked.value),
+            ..asked
+        })
     }
 }
 
@@ -209,11 +215,28 @@ impl Header {
     pub fn new(plan: &Plan, calibration: &Calibration, sitting: Sitting, seed: u64) -> Self {
         let conditions = plan.blocks.iter().flat_map(|block| &block.conditions);
         let own = conditions.flat_map(|condition| {
-            let varied = condition.setup.procedure.iter().map(|name| &plan.procedures[name].vary);
-            condition.setup.factors.keys().chain(varied).chain(condition.derived.iter().map(|derived| &derived.name))
+            let varied = condition
+                .setup
+                .procedure
+                .iter()
+                .map(|name| &plan.procedures[name].vary);
+            condition
+                .setup
+                .factors
+                .keys()
+                .chain(varied)
+                .chain(condition.derived.iter().map(|derived| &derived.name))
         });
-        let drawn = plan.blocks.iter().flat_map(|block| &block.random).flat_map(Bindings::keys);
-        let files = plan.protocol.files().into_iter().map(|(name, bytes)| (name, BASE64_STANDARD.encode(bytes)));
+        let drawn = plan
+            .blocks
+            .iter()
+            .flat_map(|block| &block.random)
+            .flat_map(Bindings::keys);
+        let files = plan
+            .protocol
+            .files()
+            .into_iter()
+            .map(|(name, bytes)| (name, BASE64_STANDARD.encode(bytes)));
         Self {
             format: FORMAT,
             name: String::new(),
@@ -230,7 +253,12 @@ impl Header {
             protocol_name: plan.protocol.name.clone(),
             protocol: plan.protocol.source.text.clone(),
             files: files.collect(),
-            factors: own.chain(drawn).chain(plan.group.keys()).unique().cloned().collect(),
+            factors: own
+                .chain(drawn)
+                .chain(plan.group.keys())
+                .unique()
+                .cloned()
+                .collect(),
             design: plan.design(),
             calibration: calibration.clone(),
         }
@@ -240,16 +268,32 @@ impl Header {
     pub fn plan(&self, registry: Registry) -> Result<Plan> {
         let files = self.files.clone();
         let embedded = move |name: &str| {
-            let bytes = files.get(name).and_then(|text| BASE64_STANDARD.decode(text).ok());
-            bytes.ok_or_else(|| Error::input(format!("the session lacks {name}"), "restore it from a backup"))
+            let bytes = files
+                .get(name)
+                .and_then(|text| BASE64_STANDARD.decode(text).ok());
+            bytes.ok_or_else(|| {
+                Error::input(
+                    format!("the session lacks {name}"),
+                    "restore it from a backup",
+                )
+            })
         };
-        let source = Source::parse(&format!("{}.json", self.protocol_name), self.protocol.as_bytes())?;
+        let source = Source::parse(
+            &format!("{}.json", self.protocol_name),
+            self.protocol.as_bytes(),
+        )?;
         let protocol = Arc::new(Protocol::read(source, Box::new(embedded), registry)?);
-        Plan::new(&protocol, Rig::new(&self.calibration, self.sitting.refresh_hz), self.ordinal)
+        Plan::new(
+            &protocol,
+            Rig::new(&self.calibration, self.sitting.refresh_hz),
+            self.ordinal,
+        )
     }
 
     /// The study that it belongs to, or else its protocol.
     pub fn experiment(&self) -> &str {
-        self.study.as_ref().map_or(&self.protocol_name, |study| &study.name)
+        self.study
+            .as_ref()
+            .map_or(&self.protocol_name, |study| &study.name)
     }
 }

@@ -30,10 +30,17 @@ impl Session {
             Record::End(end) => self.end = Some(end),
             Record::Trial(trial) => {
                 let last = self.trials.last().map(|(_, last)| last);
-                let due =
-                    last.map_or(1, |last| last.number.saturating_add(u32::from(last.status != Status::Interrupted)));
+                let due = last.map_or(1, |last| {
+                    last.number
+                        .saturating_add(u32::from(last.status != Status::Interrupted))
+                });
                 let number = trial.number;
-                if number < due || trial.responses.iter().any(|response| response.seat >= self.header.observers.len()) {
+                if number < due
+                    || trial
+                        .responses
+                        .iter()
+                        .any(|response| response.seat >= self.header.observers.len())
+                {
                     return Err(format!("trial {number} is repeated or damaged"));
                 }
                 self.trials.push((self.sittings.len() - 1, *trial));
@@ -48,7 +55,11 @@ impl Session {
 
     /// The same for a session and for any copy of its folder.
     pub fn identity(&self) -> (String, String, u64) {
-        (self.header.name.clone(), self.header.sitting.started.clone(), self.header.seed)
+        (
+            self.header.name.clone(),
+            self.header.sitting.started.clone(),
+            self.header.seed,
+        )
     }
 
     pub fn is_complete(&self) -> bool {
@@ -59,9 +70,15 @@ impl Session {
     pub fn thresholds(&self) -> Vec<Measured> {
         let mut found: Vec<Measured> = Vec::new();
         for (_, trial) in self.trials.iter().rev() {
-            let known = found.iter().any(|known| known.block == trial.block && known.condition == trial.condition);
+            let known = found
+                .iter()
+                .any(|known| known.block == trial.block && known.condition == trial.condition);
             if let Some(threshold) = trial.threshold.filter(|_| !known) {
-                found.push(Measured { block: trial.block.clone(), condition: trial.condition.clone(), threshold });
+                found.push(Measured {
+                    block: trial.block.clone(),
+                    condition: trial.condition.clone(),
+                    threshold,
+                });
             }
         }
         found

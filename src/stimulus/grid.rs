@@ -27,7 +27,11 @@ impl Grid {
     pub const LARGEST: u32 = 8192;
 
     pub fn new(size: [u32; 2], content: Content) -> Self {
-        Self { size: size.map(|side| side.clamp(1, Self::LARGEST)), hidden_rows: 0, content }
+        Self {
+            size: size.map(|side| side.clamp(1, Self::LARGEST)),
+            hidden_rows: 0,
+            content,
+        }
     }
 
     /// Whether it is a text with nothing to read, which must not even show as its paper.
@@ -45,7 +49,9 @@ impl Grid {
             Content::Picture(picture) => picture.values(whole),
             Content::Letters(letters) => letters.coverage(whole),
             Content::Text(text) => text.luminances(whole),
-            Content::Stripes(pair) => (0..width * whole[1]).map(|at| pair[at / width % 2]).collect(),
+            Content::Stripes(pair) => (0..width * whole[1])
+                .map(|at| pair[at / width % 2])
+                .collect(),
         };
         values.drain(..hidden * width);
         let clipped = match &self.content {

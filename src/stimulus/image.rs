@@ -4,7 +4,9 @@ use crate::calibration::srgb_to_linear;
 use std::sync::Arc;
 
 /// What an image's values mean.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Meaning {
     /// Values are linear in contrast: black is -1, mid-grey is the background, white is +1.
@@ -31,32 +33,55 @@ impl Image {
         let mut reader = decoder.read_info().map_err(|error| error.to_string())?;
         let size: [u32; 2] = reader.info().size().into();
         if size[0].max(size[1]) > super::Grid::LARGEST {
-            return Err(format!("it is over {} pixels along a side", super::Grid::LARGEST));
+            return Err(format!(
+                "it is over {} pixels along a side",
+                super::Grid::LARGEST
+            ));
         }
         let mut bytes = vec![0; reader.output_buffer_size().unwrap_or(0)];
-        let frame = reader.next_frame(&mut bytes).map_err(|error| error.to_string())?;
+        let frame = reader
+            .next_frame(&mut bytes)
+            .map_err(|error| error.to_string())?;
         let (channels, width) = (frame.color_type.samples(), frame.bit_depth as usize / 8);
         let full = (1 << (8 * width)) - 1;
-        let decoded: Vec<f32> =
-            (0..=full).map(|code| srgb_to_linear(f64::from(code) / f64::from(full)) as f32).collect();
+        let decoded: Vec<f32> = (0..=full)
+            .map(|code| srgb_to_linear(f64::from(code) / f64::from(full)) as f32)
+            .collect();
         let pixel = |samples: &[u8]| {
             let code = |channel: usize| {
-                samples[channel * width..][..width].iter().fold(0, |code, &byte| code << 8 | usize::from(byte))
+                samples[channel * width..][..width]
+                    .iter()
+                    .fold(0, |code, &byte| code << 8 | usize::from(byte))
             };
             let grey = |value: &dyn Fn(usize) -> f32| match channels {
                 1 | 2 => value(code(0)),
                 _ => 0.2126 * value(code(0)) + 0.7152 * value(code(1)) + 0.0722 * value(code(2)),
             };
-            let opacity = if channels % 2 == 0 { code(channels - 1) as f32 / full as f32 } else { 1.0 };
-            [grey(&|code| code as f32 / full as f32), grey(&|code| decoded[code]), opacity]
+            let opacity = if channels % 2 == 0 {
+                code(channels - 1) as f32 / full as f32
+            } else {
+                1.0
+            };
+            [
+                grey(&|code| code as f32 / full as f32),
+                grey(&|code| decoded[code]),
+                opacity,
+            ]
         };
         let pixels: Vec<[f32; 3]> = bytes.chunks_exact(channels * width).map(pixel).collect();
         let showing = |encoding: usize| {
             crate::fit::statistics::extremes(
-                pixels.iter().filter(|pixel| pixel[2] > 0.0).map(|pixel| f64::from(pixel[encoding].min(1.0))),
+                pixels
+                    .iter()
+                    .filter(|pixel| pixel[2] > 0.0)
+                    .map(|pixel| f64::from(pixel[encoding].min(1.0))),
             )
         };
-        Ok(Self { size, extremes: [showing(0), showing(1)], pixels })
+        Ok(Self {
+            size,
+            extremes: [showing(0), showing(1)],
+            pixels,
+        })
     }
 }
 
@@ -80,7 +105,8 @@ impl Picture {
     }
 
     pub(super) fn range(&self) -> [f64; 2] {
-        let [darkest, lightest] = self.image.extremes[usize::from(self.srgb)].map(|grey| self.contrast(grey));
+        let [darkest, lightest] =
+            self.image.extremes[usize::from(self.srgb)].map(|grey| self.contrast(grey));
         crate::fit::statistics::extremes([darkest, lightest, 0.0])
     }
 
@@ -89,10 +115,13 @@ impl Picture {
         let [columns, rows] = self.image.size.map(|side| side as usize);
         let mut sums = vec![(0.0, 0.0); width * height];
         for (at, pixel) in self.image.pixels.iter().enumerate() {
-            let (sum, count) = &mut sums[at / columns * height / rows * width + at % columns * width / columns];
+            let (sum, count) =
+                &mut sums[at / columns * height / rows * width + at % columns * width / columns];
             *sum += self.contrast(pixel[usize::from(self.srgb)].into()) * f64::from(pixel[2]);
             *count += 1.0;
         }
-        sums.iter().map(|(sum, count)| (sum / count) as f32).collect()
+        sums.iter()
+            .map(|(sum, count)| (sum / count) as f32)
+            .collect()
     }
 }

@@ -96,9 +96,14 @@ impl Layer {
 
     /// An opaque grid of luminances with one element to each pixel, aligned to the pixels of `screen`.
     pub fn plate(grid: Grid, centre: [f64; 2], screen: [u32; 2]) -> Self {
-        let centre = [0, 1].map(|axis| centre[axis].round() + f64::from((screen[axis] + grid.size[axis]) % 2) / 2.0);
+        let centre = [0, 1].map(|axis| {
+            centre[axis].round() + f64::from((screen[axis] + grid.size[axis]) % 2) / 2.0
+        });
         Self {
-            carrier: Carrier::Grid { grid, element: [1.0; 2] },
+            carrier: Carrier::Grid {
+                grid,
+                element: [1.0; 2],
+            },
             centre,
             amplitude: 1.0,
             covers: true,
@@ -108,7 +113,13 @@ impl Layer {
 
     /// An opaque rectangle.
     pub fn patch(luminance: f64, centre: [f64; 2], size: [f64; 2]) -> Self {
-        Self { aperture: Aperture::Rectangle(size), centre, amplitude: luminance, covers: true, ..Self::default() }
+        Self {
+            aperture: Aperture::Rectangle(size),
+            centre,
+            amplitude: luminance,
+            covers: true,
+            ..Self::default()
+        }
     }
 
     pub fn grid(&self) -> Option<&Grid> {
@@ -121,19 +132,28 @@ impl Layer {
     /// Half the width and height of the upright box around it; infinite when it has no edge.
     pub fn half_extent(&self, sigmas: f64) -> [f64; 2] {
         let (sin, cos) = (self.angle.sin().abs(), self.angle.cos().abs());
-        let turned =
-            |[width, height]: [f64; 2]| [(width * cos + height * sin) / 2.0, (width * sin + height * cos) / 2.0];
+        let turned = |[width, height]: [f64; 2]| {
+            [
+                (width * cos + height * sin) / 2.0,
+                (width * sin + height * cos) / 2.0,
+            ]
+        };
         let aperture = match self.aperture {
             Aperture::Open => [f64::INFINITY; 2],
             Aperture::Disc(outer) | Aperture::Ring { outer, .. } => [outer; 2],
             Aperture::Rectangle(size) => turned(size),
         };
         let carrier = match &self.carrier {
-            Carrier::Grid { grid, element } => turned([0, 1].map(|axis| f64::from(grid.size[axis]) * element[axis])),
+            Carrier::Grid { grid, element } => {
+                turned([0, 1].map(|axis| f64::from(grid.size[axis]) * element[axis]))
+            }
             _ => [f64::INFINITY; 2],
         };
-        [0, 1]
-            .map(|axis| aperture[axis].min(carrier[axis]).min(self.sigma.map_or(f64::INFINITY, |sigma| sigma * sigmas)))
+        [0, 1].map(|axis| {
+            aperture[axis]
+                .min(carrier[axis])
+                .min(self.sigma.map_or(f64::INFINITY, |sigma| sigma * sigmas))
+        })
     }
 
     /// The pixels that it can touch.
@@ -189,7 +209,10 @@ pub fn clusters(layers: &[Layer], screen: [u32; 2]) -> Vec<(Bounds, Vec<usize>)>
     let mut groups: Vec<(Bounds, Vec<usize>)> = Vec::new();
     for (index, layer) in layers.iter().enumerate() {
         let (mut bounds, mut members) = (layer.bounds(screen), vec![index]);
-        while let Some(touched) = groups.iter().position(|(other, _)| other.overlap(bounds).area() > 0) {
+        while let Some(touched) = groups
+            .iter()
+            .position(|(other, _)| other.overlap(bounds).area() > 0)
+        {
             let (other, others) = groups.remove(touched);
             bounds = bounds.union(other);
             members.extend(others);

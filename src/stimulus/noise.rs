@@ -30,11 +30,16 @@ impl Noise {
     }
 
     pub(super) fn values(&self, [width, height]: [usize; 2]) -> Vec<f32> {
-        let mut values: Vec<f32> = self.white(width * height).map(|value| value as f32).collect();
+        let mut values: Vec<f32> = self
+            .white(width * height)
+            .map(|value| value as f32)
+            .collect();
         if self.band != Band::White {
             self.filter(&mut values, width, height);
         }
-        values.iter_mut().for_each(|value| *value = value.clamp(-Self::LIMIT as f32, Self::LIMIT as f32));
+        values
+            .iter_mut()
+            .for_each(|value| *value = value.clamp(-Self::LIMIT as f32, Self::LIMIT as f32));
         values
     }
 
@@ -47,8 +52,14 @@ impl Noise {
             _ => frequency.recip() as f32,
         };
         let mut planner = RealFftPlanner::<f32>::new();
-        let (across, down) = (planner.plan_fft_forward(width), planner.plan_fft_forward(height));
-        let (back_across, back_down) = (planner.plan_fft_inverse(width), planner.plan_fft_inverse(height));
+        let (across, down) = (
+            planner.plan_fft_forward(width),
+            planner.plan_fft_forward(height),
+        );
+        let (back_across, back_down) = (
+            planner.plan_fft_inverse(width),
+            planner.plan_fft_inverse(height),
+        );
         let bins = width / 2 + 1;
         let mut spectra = vec![Complex::default(); bins * height];
         let (mut column, mut spectrum) = (down.make_input_vec(), down.make_output_vec());
@@ -66,14 +77,24 @@ impl Noise {
             }
             let _ = back_down.process(&mut spectrum, &mut column);
             for (value, row) in column.iter().zip(spectra.chunks_mut(bins)) {
-                *if imaginary { &mut row[bin].im } else { &mut row[bin].re } = *value;
+                *if imaginary {
+                    &mut row[bin].im
+                } else {
+                    &mut row[bin].re
+                } = *value;
             }
         }
         for (row, spectrum) in values.chunks_mut(width).zip(spectra.chunks_mut(bins)) {
             let _ = back_across.process(spectrum, row);
         }
-        let deviation =
-            (values.iter().map(|&value| f64::from(value).powi(2)).sum::<f64>() / values.len() as f64).sqrt();
-        values.iter_mut().for_each(|value| *value /= deviation.max(1e-30) as f32);
+        let deviation = (values
+            .iter()
+            .map(|&value| f64::from(value).powi(2))
+            .sum::<f64>()
+            / values.len() as f64)
+            .sqrt();
+        values
+            .iter_mut()
+            .for_each(|value| *value /= deviation.max(1e-30) as f32);
     }
 }

@@ -48,7 +48,8 @@ impl Spectrogram {
 
     /// Time runs upwards, from the bottom row.
     fn modulation(&self, rows: usize) -> impl DoubleEndedIterator<Item = f64> {
-        (0..rows).map(move |y| 1.0 + self.depth * (TAU * self.cycles * y as f64 / rows as f64).sin())
+        (0..rows)
+            .map(move |y| 1.0 + self.depth * (TAU * self.cycles * y as f64 / rows as f64).sin())
     }
 
     fn difference(&self, grey: f64) -> f64 {
@@ -60,15 +61,24 @@ impl Spectrogram {
         let (profile, mut noise) = (self.profile(columns), self.noise.white(columns * rows));
         let mut values = Vec::with_capacity(columns * rows);
         for modulation in self.modulation(rows).rev() {
-            let grey = |(darkness, noise): (&f64, f64)| self.noise_mean + self.noise_sd * noise - darkness * modulation;
-            values.extend(profile.iter().zip(&mut noise).map(|element| self.difference(grey(element)) as f32));
+            let grey = |(darkness, noise): (&f64, f64)| {
+                self.noise_mean + self.noise_sd * noise - darkness * modulation
+            };
+            values.extend(
+                profile
+                    .iter()
+                    .zip(&mut noise)
+                    .map(|element| self.difference(grey(element)) as f32),
+            );
         }
         values
     }
 
     /// Holds the elements within the display's reach, and counts those that were not.
     pub(super) fn clip(&self, values: &mut [f32]) -> u64 {
-        let [low, high] = self.reach.map(|luminance| (luminance - self.background) as f32);
+        let [low, high] = self
+            .reach
+            .map(|luminance| (luminance - self.background) as f32);
         values
             .iter_mut()
             .filter(|value| !(low..=high).contains(*value))
@@ -78,11 +88,12 @@ impl Spectrogram {
 
     pub(super) fn range(&self) -> [f64; 2] {
         let ends = [0.0, self.noise_mean + Noise::LIMIT * self.noise_sd];
-        crate::fit::statistics::extremes(
-            ends.map(|grey| {
-                self.difference(grey).clamp(self.reach[0] - self.background, self.reach[1] - self.background)
-            }),
-        )
+        crate::fit::statistics::extremes(ends.map(|grey| {
+            self.difference(grey).clamp(
+                self.reach[0] - self.background,
+                self.reach[1] - self.background,
+            )
+        }))
     }
 
     /// The share of elements expected to lie beyond the display's reach.
@@ -91,23 +102,45 @@ impl Spectrogram {
             return 0.0;
         }
         let [dimmest, brightest] = crate::fit::statistics::extremes(
-            self.reach.map(|limit| self.background + (limit - self.background) / self.gain),
+            self.reach
+                .map(|limit| self.background + (limit - self.background) / self.gain),
         );
         let grey = |luminance: f64| WHITE_GREY * (luminance / self.white).powf(self.gamma.recip());
-        let low = if dimmest > 0.0 { grey(dimmest) } else { f64::NEG_INFINITY };
-        let high = if brightest < self.white { grey(brightest.max(0.0)) } else { f64::INFINITY };
+        let low = if dimmest > 0.0 {
+            grey(dimmest)
+        } else {
+            f64::NEG_INFINITY
+        };
+        let high = if brightest < self.white {
+            grey(brightest.max(0.0))
+        } else {
+            f64::INFINITY
+        };
         // An even sample of ranked columns and rows stands for them all.
         let sample = |values: Vec<f64>| {
             let ranked = values.into_iter().sorted_by(f64::total_cmp).collect_vec();
-            (0..32).map(|step| ranked[(2 * step + 1) * ranked.len() / 64]).collect_vec()
+            (0..32)
+                .map(|step| ranked[(2 * step + 1) * ranked.len() / 64])
+                .collect_vec()
         };
-        let (profile, modulation) =
-            (sample(self.profile(columns as usize)), sample(self.modulation(rows as usize).collect()));
+        let (profile, modulation) = (
+            sample(self.profile(columns as usize)),
+            sample(self.modulation(rows as usize).collect()),
+        );
         let beyond = |(darkness, modulation): (&f64, &f64)| {
-            let (centre, spread) = (self.noise_mean - darkness * modulation, self.noise_sd.max(1e-9));
+            let (centre, spread) = (
+                self.noise_mean - darkness * modulation,
+                self.noise_sd.max(1e-9),
+            );
             normal_cdf((low - centre) / spread) + normal_cdf((centre - high) / spread)
         };
-        mean(&profile.iter().cartesian_product(&modulation).map(beyond).collect_vec())
+        mean(
+            &profile
+                .iter()
+                .cartesian_product(&modulation)
+                .map(beyond)
+                .collect_vec(),
+        )
     }
 
     /// Mean darkness of the lowest and the middle third of the frequencies, and its deviation over them all.
@@ -116,7 +149,10 @@ impl Spectrogram {
         let third = profile.len() / 3;
         [
             ("low-frequency energy", mean(&profile[..third])),
-            ("mid-frequency energy", mean(&profile[third..profile.len() - third])),
+            (
+                "mid-frequency energy",
+                mean(&profile[third..profile.len() - third]),
+            ),
             ("contrast", deviation(&profile)),
             ("cycles", self.cycles),
         ]
@@ -128,13 +164,22 @@ impl Spectrogram {
 pub fn long_term_spectrum(samples: &[f64]) -> Option<Vec<f64>> {
     const WINDOW: usize = 512;
     let transform = RealFftPlanner::<f64>::new().plan_fft_forward(WINDOW);
-    let hann = (0..WINDOW).map(|n| (PI * n as f64 / WINDOW as f64).sin().powi(2)).collect_vec();
+    let hann = (0..WINDOW)
+        .map(|n| (PI * n as f64 / WINDOW as f64).sin().powi(2))
+        .collect_vec();
     let (mut power, mut spectrum) = (vec![0.0; WINDOW / 2], transform.make_output_vec());
     for segment in samples.windows(WINDOW).step_by(WINDOW / 2) {
         let offset = mean(segment);
-        let mut windowed = segment.iter().zip(&hann).map(|(sample, weight)| (sample - offset) * weight).collect_vec();
+        let mut windowed = segment
+            .iter()
+            .zip(&hann)
+            .map(|(sample, weight)| (sample - offset) * weight)
+            .collect_vec();
         transform.process(&mut windowed, &mut spectrum).ok()?;
-        power.iter_mut().zip(&spectrum[1..]).for_each(|(power, bin)| *power += bin.norm_sqr());
+        power
+            .iter_mut()
+            .zip(&spectrum[1..])
+            .for_each(|(power, bin)| *power += bin.norm_sqr());
     }
     (samples.len() >= WINDOW).then(|| power.iter().map(|power| power.sqrt()).collect())
 }

@@ -4,8 +4,9 @@ use super::{Content, Grid};
 use ab_glyph::{Font, FontRef, OutlineCurve, OutlinedGlyph, Point, PxScaleFactor, Rect, point};
 use std::sync::LazyLock;
 
-static FONT: LazyLock<FontRef<'static>> =
-    LazyLock::new(|| FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid"));
+static FONT: LazyLock<FontRef<'static>> = LazyLock::new(|| {
+    FontRef::try_from_slice(dejavu::sans::regular()).expect("the built-in font is valid")
+});
 
 /// The font's capital height, in its own units.
 const CAPITAL: f32 = 1493.0;
@@ -17,12 +18,20 @@ pub fn has_glyph(character: char) -> bool {
 
 /// The width of a line whose capitals are 1 high.
 fn advance(line: &str) -> f32 {
-    line.chars().map(|character| FONT.h_advance_unscaled(FONT.glyph_id(character))).sum::<f32>() / CAPITAL
+    line.chars()
+        .map(|character| FONT.h_advance_unscaled(FONT.glyph_id(character)))
+        .sum::<f32>()
+        / CAPITAL
 }
 
 /// Adds one line's coverage. `place` takes points from the line's start, in capital heights with y
 /// upwards, to the grid's columns and rows.
-fn draw_line(line: &str, coverage: &mut [f32], [width, height]: [usize; 2], place: impl Fn(f32, f32) -> Point) {
+fn draw_line(
+    line: &str,
+    coverage: &mut [f32],
+    [width, height]: [usize; 2],
+    place: impl Fn(f32, f32) -> Point,
+) {
     let mut pen = 0.0;
     for id in line.chars().map(|character| FONT.glyph_id(character)) {
         if let Some(mut outline) = FONT.outline(id) {
@@ -38,12 +47,23 @@ fn draw_line(line: &str, coverage: &mut [f32], [width, height]: [usize; 2], plac
                 match curve {
                     OutlineCurve::Line(a, b) => [a, b].into_iter().for_each(&mut shift),
                     OutlineCurve::Quad(a, b, c) => [a, b, c].into_iter().for_each(&mut shift),
-                    OutlineCurve::Cubic(a, b, c, d) => [a, b, c, d].into_iter().for_each(&mut shift),
+                    OutlineCurve::Cubic(a, b, c, d) => {
+                        [a, b, c, d].into_iter().for_each(&mut shift)
+                    }
                 }
             }
-            outline.bounds = Rect { min: point(low.x, -low.y), max: point(high.x, -high.y) };
-            let glyph =
-                OutlinedGlyph::new(id.with_scale(1.0), outline, PxScaleFactor { horizontal: 1.0, vertical: 1.0 });
+            outline.bounds = Rect {
+                min: point(low.x, -low.y),
+                max: point(high.x, -high.y),
+            };
+            let glyph = OutlinedGlyph::new(
+                id.with_scale(1.0),
+                outline,
+                PxScaleFactor {
+                    horizontal: 1.0,
+                    vertical: 1.0,
+                },
+            );
             let corner = glyph.px_bounds().min;
             glyph.draw(|x, y, covered| {
                 let (x, y) = (corner.x + x as f32, corner.y + y as f32);
@@ -83,8 +103,19 @@ impl Text {
             }
             lines.push(line);
         }
-        let size = [lines.iter().map(|line| advance(line)).fold(0.0, f32::max) + 1.0, LINE * lines.len() as f32];
-        Grid::new(size.map(|side| (side * height).ceil() as u32), Content::Text(Self { lines, height, ink, paper }))
+        let size = [
+            lines.iter().map(|line| advance(line)).fold(0.0, f32::max) + 1.0,
+            LINE * lines.len() as f32,
+        ];
+        Grid::new(
+            size.map(|side| (side * height).ceil() as u32),
+            Content::Text(Self {
+                lines,
+                height,
+                ink,
+                paper,
+            }),
+        )
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -98,9 +129,14 @@ impl Text {
                 (size[0] as f32 - advance(line) * self.height) / 2.0,
                 ((index as f32 * LINE + 1.5) * self.height).round(),
             );
-            draw_line(line, &mut coverage, size, |x, y| point(left + x * self.height, baseline - y * self.height));
+            draw_line(line, &mut coverage, size, |x, y| {
+                point(left + x * self.height, baseline - y * self.height)
+            });
         }
-        coverage.iter().map(|covered| self.paper as f32 + covered * (self.ink - self.paper) as f32).collect()
+        coverage
+            .iter()
+            .map(|covered| self.paper as f32 + covered * (self.ink - self.paper) as f32)
+            .collect()
     }
 }
 
@@ -119,7 +155,12 @@ impl Letters {
     pub fn grid(text: &str, height: f64, angle: f64) -> Grid {
         let (width, tall) = ((f64::from(advance(text)) + 0.3) * height, 1.7 * height);
         let (sin, cos) = (angle.sin().abs(), angle.cos().abs());
-        let letters = Self { text: text.into(), height: height as f32, angle: angle as f32, offset: [0.0; 2] };
+        let letters = Self {
+            text: text.into(),
+            height: height as f32,
+            angle: angle as f32,
+            offset: [0.0; 2],
+        };
         Grid::new(
             [width * cos + tall * sin, width * sin + tall * cos].map(|side| side as u32 + 3),
             Content::Letters(letters),
@@ -127,9 +168,15 @@ impl Letters {
     }
 
     pub(super) fn coverage(&self, size: [usize; 2]) -> Vec<f32> {
-        let (mut coverage, middle, (sin, cos)) =
-            (vec![0.0; size[0] * size[1]], advance(&self.text) / 2.0, self.angle.sin_cos());
-        let centre = point(size[0] as f32 / 2.0 + self.offset[0] as f32, size[1] as f32 / 2.0 - self.offset[1] as f32);
+        let (mut coverage, middle, (sin, cos)) = (
+            vec![0.0; size[0] * size[1]],
+            advance(&self.text) / 2.0,
+            self.angle.sin_cos(),
+        );
+        let centre = point(
+            size[0] as f32 / 2.0 + self.offset[0] as f32,
+            size[1] as f32 / 2.0 - self.offset[1] as f32,
+        );
         draw_line(&self.text, &mut coverage, size, |x, y| {
             let (x, y) = ((x - middle) * self.height, (y - 0.5) * self.height);
             point(centre.x + x * cos + y * sin, centre.y + x * sin - y * cos)

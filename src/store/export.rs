@@ -18,10 +18,20 @@ pub fn csv(sessions: &[Session], out: impl std::io::Write) -> std::io::Result<()
 
 pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
     let (columns, mut book) = (columns(sessions), rust_xlsxwriter::Workbook::new());
-    let heading = columns.described().map(|(name, _)| Cell::Text(name)).collect();
-    let rows = std::iter::once(heading).chain(sessions.iter().flat_map(|session| columns.of_session(session)));
+    let heading = columns
+        .described()
+        .map(|(name, _)| Cell::Text(name))
+        .collect();
+    let rows = std::iter::once(heading).chain(
+        sessions
+            .iter()
+            .flat_map(|session| columns.of_session(session)),
+    );
     let fill = || {
-        let sheet = book.add_worksheet().set_name("trials")?.set_freeze_panes(1, 0)?;
+        let sheet = book
+            .add_worksheet()
+            .set_name("trials")?
+            .set_freeze_panes(1, 0)?;
         for (row, cells) in (0..).zip(rows) {
             for (column, cell) in (0..).zip(cells) {
                 match cell {
@@ -35,8 +45,12 @@ pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
         sheet.autofit();
         book.save_to_buffer()
     };
-    let bytes = { fill }()
-        .map_err(|error| Error::input(format!("{}: {error}", path.display()), "export fewer sessions, or use CSV"))?;
+    let bytes = { fill }().map_err(|error| {
+        Error::input(
+            format!("{}: {error}", path.display()),
+            "export fewer sessions, or use CSV",
+        )
+    })?;
     files::create(path, &bytes)
 }
 
@@ -55,12 +69,27 @@ struct Share<'a> {
 
 /// Both standards allow only letters and digits in names, so IDs that would merge are numbered.
 fn shares(sessions: &[Session]) -> Vec<Share<'_>> {
-    let ordered = sessions.iter().sorted_by_key(|session| &session.header.sitting.started);
-    let seats = ordered.flat_map(|session| session.header.observers.iter().map(move |observer| (observer, session)));
+    let ordered = sessions
+        .iter()
+        .sorted_by_key(|session| &session.header.sitting.started);
+    let seats = ordered.flat_map(|session| {
+        session
+            .header
+            .observers
+            .iter()
+            .map(move |observer| (observer, session))
+    });
     let (mut taken, mut shares) = (std::collections::HashSet::new(), Vec::new());
-    for (observer, own) in seats.into_group_map().into_iter().sorted_by_key(|(observer, _)| *observer) {
-        let mut names = std::iter::once(label(observer)).chain((2..).map(|copy| format!("{}x{copy}", label(observer))));
-        let subject = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
+    for (observer, own) in seats
+        .into_group_map()
+        .into_iter()
+        .sorted_by_key(|(observer, _)| *observer)
+    {
+        let mut names = std::iter::once(label(observer))
+            .chain((2..).map(|copy| format!("{}x{copy}", label(observer))));
+        let subject = names
+            .find(|name| taken.insert(name.to_lowercase()))
+            .unwrap_or_default();
         shares.extend((1..).zip(own).map(|(number, session)| Share {
             session,
             observer,
@@ -73,7 +102,9 @@ fn shares(sessions: &[Session]) -> Vec<Share<'_>> {
 
 impl Share<'_> {
     fn rows<'a>(&'a self, columns: &'a Columns) -> impl Iterator<Item = Vec<Cell>> + 'a {
-        columns.of_session(self.session).filter(|row| matches!(&row[0], Cell::Text(name) if name == self.observer))
+        columns
+            .of_session(self.session)
+            .filter(|row| matches!(&row[0], Cell::Text(name) if name == self.observer))
     }
 }
 
@@ -82,13 +113,20 @@ fn write_json(path: &Path, value: &Value) -> Result<()> {
 }
 
 fn title(sessions: &[Session]) -> String {
-    sessions.iter().map(|session| &session.header.design.title).unique().join("; ")
+    sessions
+        .iter()
+        .map(|session| &session.header.design.title)
+        .unique()
+        .join("; ")
 }
 
 fn keep_journals(sessions: &[Session], folder: &Path) -> Result<()> {
     for (index, session) in sessions.iter().enumerate() {
         let name = format!("{:03}-{}", index + 1, files::slug(&session.header.name));
-        files::create(&folder.join(name).join(JOURNAL), &files::read(&session.folder.join(JOURNAL))?)?;
+        files::create(
+            &folder.join(name).join(JOURNAL),
+            &files::read(&session.folder.join(JOURNAL))?,
+        )?;
     }
     Ok(())
 }
@@ -105,33 +143,70 @@ pub fn bids(sessions: &[Session], root: &Path) -> Result<()> {
         title(sessions)
     );
     files::create(&root.join("README"), readme.as_bytes())?;
-    let subjects = shares.iter().map(|share| format!("sub-{}\n", share.subject)).unique().join("");
-    files::create(&root.join("participants.tsv"), format!("participant_id\n{subjects}").as_bytes())?;
+    let subjects = shares
+        .iter()
+        .map(|share| format!("sub-{}\n", share.subject))
+        .unique()
+        .join("");
+    files::create(
+        &root.join("participants.tsv"),
+        format!("participant_id\n{subjects}").as_bytes(),
+    )?;
     for share in &shares {
         let (header, columns) = (&share.session.header, Columns::new([&share.session.header]));
-        let (subject, session) = (format!("sub-{}", share.subject), format!("ses-{:02}", share.number));
-        let stem = format!("{subject}_{session}_task-{}_events", label(&header.protocol_name));
+        let (subject, session) = (
+            format!("sub-{}", share.subject),
+            format!("ses-{:02}", share.number),
+        );
+        let stem = format!(
+            "{subject}_{session}_task-{}_events",
+            label(&header.protocol_name)
+        );
         let folder = root.join(subject).join(session).join("beh");
         let names = columns.described().map(|(name, _)| name).collect_vec();
-        let mut lines = vec![format!("onset\tduration\tresponse_time\t{}", names.join("\t"))];
+        let mut lines = vec![format!(
+            "onset\tduration\tresponse_time\t{}",
+            names.join("\t")
+        )];
         for row in share.rows(&columns) {
-            let seconds = |name: &str, scale: f64| match names.iter().position(|known| known == name).map(|at| &row[at])
+            let seconds = |name: &str, scale: f64| match names
+                .iter()
+                .position(|known| known == name)
+                .map(|at| &row[at])
             {
                 Some(Cell::Number(time)) => Cell::Number((time * scale * 1e6).round() / 1e6),
                 _ => Cell::Empty,
             };
-            let times = [seconds("onset_s", 1.0), seconds("duration_ms", 1e-3), seconds("rt_ms", 1e-3)];
-            let cell = |cell: &Cell| Some(cell.text().replace(['\t', '\n', '\r'], " ")).filter(|text| !text.is_empty());
+            let times = [
+                seconds("onset_s", 1.0),
+                seconds("duration_ms", 1e-3),
+                seconds("rt_ms", 1e-3),
+            ];
+            let cell = |cell: &Cell| {
+                Some(cell.text().replace(['\t', '\n', '\r'], " ")).filter(|text| !text.is_empty())
+            };
             // A trial that never reached its stimulus is no event.
             if times[0] != Cell::Empty {
-                lines.push(times.iter().chain(&row).map(|each| cell(each).unwrap_or("n/a".into())).join("\t"));
+                lines.push(
+                    times
+                        .iter()
+                        .chain(&row)
+                        .map(|each| cell(each).unwrap_or("n/a".into()))
+                        .join("\t"),
+                );
             }
         }
-        files::create(&folder.join(format!("{stem}.tsv")), (lines.join("\n") + "\n").as_bytes())?;
-        let mut sidecar: Map<String, Value> =
-            columns.described().map(|(name, meaning)| (name, json!({"Description": meaning}))).collect();
+        files::create(
+            &folder.join(format!("{stem}.tsv")),
+            (lines.join("\n") + "\n").as_bytes(),
+        )?;
+        let mut sidecar: Map<String, Value> = columns
+            .described()
+            .map(|(name, meaning)| (name, json!({"Description": meaning})))
+            .collect();
         let geometry = header.calibration.geometry;
-        let height_cm = geometry.width_cm * f64::from(geometry.resolution[1]) / f64::from(geometry.resolution[0]);
+        let height_cm = geometry.width_cm * f64::from(geometry.resolution[1])
+            / f64::from(geometry.resolution[0]);
         sidecar.insert("TaskName".into(), header.protocol_name.clone().into());
         sidecar.insert(
             "StimulusPresentation".into(),
@@ -147,18 +222,26 @@ pub fn bids(sessions: &[Session], root: &Path) -> Result<()> {
 pub fn psych_ds(sessions: &[Session], root: &Path) -> Result<()> {
     files::refuse_existing(root)?;
     let columns = columns(sessions);
-    let variables = columns
-        .described()
-        .map(|(name, meaning)| json!({"@type": "PropertyValue", "name": name, "description": meaning}));
+    let variables = columns.described().map(
+        |(name, meaning)| json!({"@type": "PropertyValue", "name": name, "description": meaning}),
+    );
     let description = json!({"@context": "https://schema.org/", "@type": "Dataset", "name": title(sessions),
         "description": "Behavioural data recorded with Fechner, one row for each response.",
         "variableMeasured": variables.collect_vec()});
     write_json(&root.join("dataset_description.json"), &description)?;
     for share in shares(sessions) {
-        let path = root.join("data").join(format!("subject-{}_session-{}_data.csv", share.subject, share.number));
+        let path = root.join("data").join(format!(
+            "subject-{}_session-{}_data.csv",
+            share.subject, share.number
+        ));
         let heading = columns.described().map(|(name, _)| name).collect_vec();
-        let rows = share.rows(&columns).map(|row| row.iter().map(Cell::text).collect());
-        files::create(&path, &crate::table::to_csv(std::iter::once(heading).chain(rows)))?;
+        let rows = share
+            .rows(&columns)
+            .map(|row| row.iter().map(Cell::text).collect());
+        files::create(
+            &path,
+            &crate::table::to_csv(std::iter::once(heading).chain(rows)),
+        )?;
     }
     keep_journals(sessions, &root.join("original"))
 }

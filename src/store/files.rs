@@ -16,12 +16,19 @@ pub fn now() -> String {
 }
 
 pub fn seconds_since(time: &str) -> Option<f64> {
-    Some(humantime::parse_rfc3339(time).ok()?.elapsed().ok()?.as_secs_f64())
+    Some(
+        humantime::parse_rfc3339(time)
+            .ok()?
+            .elapsed()
+            .ok()?
+            .as_secs_f64(),
+    )
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let file = std::fs::File::open(path).and_then(|file| file.take(LARGEST_BYTES + 1).read_to_end(&mut bytes));
+    let file = std::fs::File::open(path)
+        .and_then(|file| file.take(LARGEST_BYTES + 1).read_to_end(&mut bytes));
     if file.map_err(|error| Error::unreadable(path, error))? as u64 > LARGEST_BYTES {
         return Err(Error::input(
             format!("{} is larger than 256 MB", path.display()),
@@ -36,7 +43,9 @@ pub fn make_folder(path: &Path) -> Result<()> {
 }
 
 fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 /// Replaces a file whole or not at all.
@@ -54,7 +63,10 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
 
 pub fn refuse_existing(path: &Path) -> Result<()> {
     match path.exists() {
-        true => Err(Error::input(format!("{} already exists", path.display()), "choose another name, or move it away")),
+        true => Err(Error::input(
+            format!("{} already exists", path.display()),
+            "choose another name, or move it away",
+        )),
         false => Ok(()),
     }
 }
@@ -69,7 +81,12 @@ pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// Writes red, green and blue codes as a PNG image, 10-bit ones in the top of 16 bits. Only an image
 /// that Fechner wrote is replaced.
-pub fn write_png(path: &Path, [width, height]: [u32; 2], codes: &[[u16; 3]], bits: u32) -> Result<()> {
+pub fn write_png(
+    path: &Path,
+    [width, height]: [u32; 2],
+    codes: &[[u16; 3]],
+    bits: u32,
+) -> Result<()> {
     const MARK: &[u8] = b"Software\0Fechner";
     if !read(path).is_ok_and(|old| old.windows(MARK.len()).take(200).any(|bytes| bytes == MARK)) {
         refuse_existing(path)?;
@@ -83,7 +100,11 @@ pub fn write_png(path: &Path, [width, height]: [u32; 2], codes: &[[u16; 3]], bit
     } else {
         codes.flat_map(|code| (code << 6).to_be_bytes()).collect()
     };
-    encoder.set_depth(if bits == 8 { png::BitDepth::Eight } else { png::BitDepth::Sixteen });
+    encoder.set_depth(if bits == 8 {
+        png::BitDepth::Eight
+    } else {
+        png::BitDepth::Sixteen
+    });
     encoder.set_compression(png::Compression::Fast);
     let encoded = encoder.add_text_chunk("Software".into(), "Fechner".into());
     encoded
@@ -94,8 +115,15 @@ pub fn write_png(path: &Path, [width, height]: [u32; 2], codes: &[[u16; 3]], bit
 
 /// Letters, digits and hyphens, for a file's name.
 pub fn slug(text: &str) -> String {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    let slug: String = words.collect::<Vec<_>>().join("-").chars().take(48).collect();
+    let words = text
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty());
+    let slug: String = words
+        .collect::<Vec<_>>()
+        .join("-")
+        .chars()
+        .take(48)
+        .collect();
     if slug.is_empty() { "x".into() } else { slug }
 }
 
@@ -122,26 +150,44 @@ impl Experiment {
     fn find(path: &Path, built_in_only: bool, registry: Registry) -> Result<Self> {
         let (source, built_in) = source(path, &path.to_string_lossy(), built_in_only)?;
         let Some(study) = Study::read(&source)? else {
-            return Ok(Self { study: None, protocols: vec![protocol(source, path, built_in, registry)?] });
+            return Ok(Self {
+                study: None,
+                protocols: vec![protocol(source, path, built_in, registry)?],
+            });
         };
         let part = |(index, part): (usize, &crate::protocol::spec::Part)| {
             let file = folder_of(path).join(&part.protocol);
-            let (own, built_in) = self::source(&file, &part.protocol, built_in)
-                .map_err(|error| source.refuse([error.into_fault().at(&[&"study", &index, &"protocol"])]))?;
+            let (own, built_in) =
+                self::source(&file, &part.protocol, built_in).map_err(|error| {
+                    source.refuse([error.into_fault().at(&[&"study", &index, &"protocol"])])
+                })?;
             protocol(own, &file, built_in, registry)
         };
-        Ok(Self { protocols: study.parts.iter().enumerate().map(part).collect::<Result<_>>()?, study: Some(study) })
+        Ok(Self {
+            protocols: study
+                .parts
+                .iter()
+                .enumerate()
+                .map(part)
+                .collect::<Result<_>>()?,
+            study: Some(study),
+        })
     }
 
     pub fn name(&self) -> &str {
-        self.study.as_ref().map_or(&self.protocols[0].name, |study| &study.name)
+        self.study
+            .as_ref()
+            .map_or(&self.protocols[0].name, |study| &study.name)
     }
 
     pub fn only_protocol(self) -> Result<Arc<Protocol>> {
         match self.study {
             Some(study) => Err(Error::input(
                 format!("{} is a study, not a protocol", study.name),
-                format!("give one of its protocols, such as {}", study.parts[0].protocol),
+                format!(
+                    "give one of its protocols, such as {}",
+                    study.parts[0].protocol
+                ),
             )),
             None => Ok(self.protocols[0].clone()),
         }
@@ -151,11 +197,19 @@ impl Experiment {
 fn source(path: &Path, name: &str, built_in_only: bool) -> Result<(Source, bool)> {
     match builtin::file(name).filter(|_| built_in_only || !path.is_file()) {
         Some(bytes) => Ok((Source::parse(name, bytes)?, true)),
-        None => Ok((Source::parse(&path.display().to_string(), &read(path)?)?, false)),
+        None => Ok((
+            Source::parse(&path.display().to_string(), &read(path)?)?,
+            false,
+        )),
     }
 }
 
-fn protocol(source: Source, path: &Path, built_in: bool, registry: Registry) -> Result<Arc<Protocol>> {
+fn protocol(
+    source: Source,
+    path: &Path,
+    built_in: bool,
+    registry: Registry,
+) -> Result<Arc<Protocol>> {
     let folder = folder_of(path).to_owned();
     let files = move |name: &str| match builtin::file(name).filter(|_| built_in) {
         Some(bytes) => Ok(bytes.to_vec()),

@@ -29,8 +29,12 @@ pub struct Journal {
 fn lock(folder: &Path) -> Result<File> {
     let path = folder.join(".lock");
     let file = File::create(&path).map_err(|error| Error::unwritable(&path, error))?;
-    file.try_lock()
-        .map_err(|_| Error::input(format!("another process is running {}", folder.display()), "stop that one first"))?;
+    file.try_lock().map_err(|_| {
+        Error::input(
+            format!("another process is running {}", folder.display()),
+            "stop that one first",
+        )
+    })?;
     Ok(file)
 }
 
@@ -43,7 +47,11 @@ impl Journal {
     /// Takes the next free folder under `data`, and names the session after it.
     pub fn create(data: &Path, header: &mut Header) -> Result<Self> {
         files::make_folder(data)?;
-        let stem = format!("{}_{}", files::slug(&header.observers.join("-")), files::slug(header.experiment()));
+        let stem = format!(
+            "{}_{}",
+            files::slug(&header.observers.join("-")),
+            files::slug(header.experiment())
+        );
         for number in 1.. {
             header.name = format!("{stem}_{number:03}");
             match std::fs::create_dir(data.join(&header.name)) {
@@ -108,7 +116,10 @@ impl Journal {
 
     fn rewrite_table(&self, session: &Session) -> Result<()> {
         let (mut table, path) = (Vec::new(), self.folder.join(TABLE));
-        let written = self.columns.write_sessions([session], &mut table).and_then(|()| std::fs::write(&path, table));
+        let written = self
+            .columns
+            .write_sessions([session], &mut table)
+            .and_then(|()| std::fs::write(&path, table));
         written.map_err(|error| Error::unwritable(&path, error))
     }
 
@@ -116,7 +127,10 @@ impl Journal {
         line(record, &mut self.lines);
         match record {
             Record::Resumed(sitting) => self.clock = sitting.clock,
-            Record::Trial(trial) => self.columns.write_trial(&self.header, self.clock, trial, &mut self.rows),
+            Record::Trial(trial) => {
+                self.columns
+                    .write_trial(&self.header, self.clock, trial, &mut self.rows)
+            }
             _ => {}
         }
     }
@@ -137,9 +151,13 @@ impl Journal {
         self.lines.clear();
         let rows = std::mem::take(&mut self.rows);
         if self.table_is_stale {
-            self.table_is_stale = read_session(&self.folder).and_then(|session| self.rewrite_table(&session)).is_err();
+            self.table_is_stale = read_session(&self.folder)
+                .and_then(|session| self.rewrite_table(&session))
+                .is_err();
         } else if !rows.is_empty() {
-            let table = OpenOptions::new().append(true).open(self.folder.join(TABLE));
+            let table = OpenOptions::new()
+                .append(true)
+                .open(self.folder.join(TABLE));
             self.table_is_stale = table.and_then(|mut table| table.write_all(&rows)).is_err();
         }
         Ok(())

@@ -10,8 +10,14 @@ const FIGURES: &str = "figures";
 
 /// The report that is already there, if any.
 fn earlier(path: &Path) -> Result<String> {
-    let text = files::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).unwrap_or_default();
-    if text.contains(MARK) { Ok(text) } else { files::refuse_existing(path).map(|()| String::new()) }
+    let text = files::read(path)
+        .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+        .unwrap_or_default();
+    if text.contains(MARK) {
+        Ok(text)
+    } else {
+        files::refuse_existing(path).map(|()| String::new())
+    }
 }
 
 /// A page by itself.
@@ -25,7 +31,10 @@ pub fn write(analysis: &Analysis, folder: &Path) -> Result<PathBuf> {
     let path = folder.join("report.html");
     let before = earlier(&path)?;
     let link = format!("href=\"{FIGURES}/");
-    let links = before.split(&link).skip(1).filter_map(|rest| rest.split('"').next());
+    let links = before
+        .split(&link)
+        .skip(1)
+        .filter_map(|rest| rest.split('"').next());
     for name in links.filter(|name| !name.contains(['/', '\\'])) {
         // One that has gone already needs no removing.
         let _ = std::fs::remove_file(folder.join(FIGURES).join(name));
@@ -36,16 +45,24 @@ pub fn write(analysis: &Analysis, folder: &Path) -> Result<PathBuf> {
         let named = |count: usize| {
             format!(
                 "{FIGURES}/{count:03}-{}",
-                files::slug(&format!("{} {}", finding.scope.observer, figure.title()).to_lowercase())
+                files::slug(
+                    &format!("{} {}", finding.scope.observer, figure.title()).to_lowercase()
+                )
             )
         };
         let file = |stem: &str, ending: &str| folder.join(format!("{stem}.{ending}"));
-        count =
-            (count + 1..).find(|&count| ["svg", "csv"].iter().all(|ending| !file(&named(count), ending).exists()))?;
+        count = (count + 1..).find(|&count| {
+            ["svg", "csv"]
+                .iter()
+                .all(|ending| !file(&named(count), ending).exists())
+        })?;
         let stem = named(count);
         let saved = files::create(&file(&stem, "svg"), drawing.0.as_bytes())
             .and_then(|()| files::create(&file(&stem, "csv"), &numbers(figure)));
-        saved.map(|()| stem).map_err(|error| failure = Some(error)).ok()
+        saved
+            .map(|()| stem)
+            .map_err(|error| failure = Some(error))
+            .ok()
     });
     files::replace(&path, html.as_bytes())?;
     failure.map_or(Ok(path), Err)

@@ -12,11 +12,17 @@ const DEEPEST_FOLDER: usize = 8;
 fn open(folder: &Path) -> Result<(Header, BufReader<std::fs::File>, u64)> {
     let path = folder.join(JOURNAL);
     let unreadable = |error| Error::unreadable(&path, error);
-    let (mut reader, mut line) = (BufReader::new(std::fs::File::open(&path).map_err(unreadable)?), Vec::new());
+    let (mut reader, mut line) = (
+        BufReader::new(std::fs::File::open(&path).map_err(unreadable)?),
+        Vec::new(),
+    );
     reader.read_until(b'\n', &mut line).map_err(unreadable)?;
     let refuse = |cause: &dyn std::fmt::Display| {
         Error::input(
-            format!("{}:1: this is not the header of a session: {cause}", path.display()),
+            format!(
+                "{}:1: this is not the header of a session: {cause}",
+                path.display()
+            ),
             "restore the file from a backup; trials.csv beside it still lists the trials",
         )
     };
@@ -30,7 +36,10 @@ fn open(folder: &Path) -> Result<(Header, BufReader<std::fs::File>, u64)> {
             "update Fechner to read it",
         ));
     }
-    header.calibration.validate().map_err(|cause| refuse(&format!("in the calibration, {cause}")))?;
+    header
+        .calibration
+        .validate()
+        .map_err(|cause| refuse(&format!("in the calibration, {cause}")))?;
     let seats = 1..=crate::trial::MOST_SEATS;
     if !(1.0..=2000.0).contains(&header.sitting.refresh_hz)
         || !seats.contains(&header.observers.len())
@@ -47,7 +56,10 @@ pub fn read_header(folder: &Path) -> Result<Header> {
 
 /// `path` is the session's folder, or the journal in it.
 pub fn read_session(path: &Path) -> Result<Session> {
-    let folder = path.parent().filter(|_| path.ends_with(JOURNAL)).unwrap_or(path);
+    let folder = path
+        .parent()
+        .filter(|_| path.ends_with(JOURNAL))
+        .unwrap_or(path);
     let (header, mut reader, whole_length) = open(folder)?;
     let mut session = Session {
         folder: folder.into(),
@@ -63,7 +75,9 @@ pub fn read_session(path: &Path) -> Result<Session> {
     let (mut line, file) = (Vec::new(), folder.join(JOURNAL));
     for number in 2.. {
         line.clear();
-        reader.read_until(b'\n', &mut line).map_err(|error| Error::unreadable(&file, error))?;
+        reader
+            .read_until(b'\n', &mut line)
+            .map_err(|error| Error::unreadable(&file, error))?;
         if !line.ends_with(b"\n") {
             break;
         }
@@ -74,7 +88,11 @@ pub fn read_session(path: &Path) -> Result<Session> {
         let taken = serde_json::from_slice(&line)
             .map_err(|_| "this line is damaged".into())
             .and_then(|record| session.take(record));
-        session.damage.extend(taken.err().map(|cause| format!("{}:{number}: {cause}", file.display())));
+        session.damage.extend(
+            taken
+                .err()
+                .map(|cause| format!("{}:{number}: {cause}", file.display())),
+        );
     }
     Ok(session)
 }
@@ -85,7 +103,11 @@ pub fn session_folders(path: &Path) -> Vec<PathBuf> {
         if path.join(JOURNAL).is_file() || path.ends_with(JOURNAL) {
             return vec![path.into()];
         }
-        let entries = std::fs::read_dir(path).into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries = std::fs::read_dir(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         entries
             .filter(|entry| depth > 0 && entry.is_dir())
             .sorted()

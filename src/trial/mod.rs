@@ -92,7 +92,8 @@ pub struct Span {
 
 impl Span {
     fn level_at(&self, offset: u32) -> Option<f64> {
-        self.level.map(|[first, step]| first + step * f64::from(offset))
+        self.level
+            .map(|[first, step]| first + step * f64::from(offset))
     }
 }
 
@@ -100,7 +101,9 @@ impl Script {
     /// Frames before the onset. The dither counts from the onset, so they must be known beforehand;
     /// a phase that waits for an answer counts as none.
     fn lead_in(&self, from_phase: usize) -> i64 {
-        (from_phase..self.watched[0]).map(|phase| i64::from(self.phases[phase].frames.unwrap_or(0))).sum()
+        (from_phase..self.watched[0])
+            .map(|phase| i64::from(self.phases[phase].frames.unwrap_or(0)))
+            .sum()
     }
 
     fn moment(&self, span: &Span, offset: u32, frame_in_phase: u32, since_onset: i64) -> Moment {
@@ -109,27 +112,45 @@ impl Script {
         } else {
             since_onset
         };
-        Moment { phase: span.phase, frame_in_phase, frame, level: span.level_at(offset), prompt: span.prompt }
+        Moment {
+            phase: span.phase,
+            frame_in_phase,
+            frame,
+            level: span.level_at(offset),
+            prompt: span.prompt,
+        }
     }
 
     /// The frames of a trial that was played as `spans`.
     pub fn moments<'a>(&'a self, spans: &'a [Span]) -> impl Iterator<Item = Moment> + 'a {
         let (mut phase, mut frame_in_phase, mut since_onset) = (usize::MAX, 0, 0);
         let known = spans.iter().filter(|span| {
-            span.phase < self.phases.len() && span.prompt.is_none_or(|prompt| prompt.slot < self.slots.len())
+            span.phase < self.phases.len()
+                && span
+                    .prompt
+                    .is_none_or(|prompt| prompt.slot < self.slots.len())
         });
-        known.flat_map(|span| (0..span.frames).map(move |offset| (span, offset))).map(move |(span, offset)| {
-            frame_in_phase =
-                if std::mem::replace(&mut phase, span.phase) == span.phase { frame_in_phase + 1 } else { 0 };
-            let moment = self.moment(span, offset, frame_in_phase, since_onset);
-            since_onset += i64::from(span.phase >= self.watched[0]);
-            moment
-        })
+        known
+            .flat_map(|span| (0..span.frames).map(move |offset| (span, offset)))
+            .map(move |(span, offset)| {
+                frame_in_phase = if std::mem::replace(&mut phase, span.phase) == span.phase {
+                    frame_in_phase + 1
+                } else {
+                    0
+                };
+                let moment = self.moment(span, offset, frame_in_phase, since_onset);
+                since_onset += i64::from(span.phase >= self.watched[0]);
+                moment
+            })
     }
 
     /// The question whose outcome a procedure is told. A catch trial, without the signal, has none.
     pub fn scored_slot(&self) -> Option<usize> {
-        let (index, slot) = self.slots.iter().enumerate().find(|(_, slot)| slot.answer.is_some())?;
+        let (index, slot) = self
+            .slots
+            .iter()
+            .enumerate()
+            .find(|(_, slot)| slot.answer.is_some())?;
         (slot.question.kind != Kind::Detection || slot.answer == Some(0)).then_some(index)
     }
 
@@ -139,7 +160,15 @@ impl Script {
             .slots
             .iter()
             .position(|slot| slot.phase == phase)
-            .map(|slot| Prompt { slot, selected: [None; MOST_SEATS] });
-        Moment { phase, level: self.level.map(|level| level.start), prompt, ..Moment::default() }
+            .map(|slot| Prompt {
+                slot,
+                selected: [None; MOST_SEATS],
+            });
+        Moment {
+            phase,
+            level: self.level.map(|level| level.start),
+            prompt,
+            ..Moment::default()
+        }
     }
 }

@@ -53,7 +53,11 @@ impl Player {
             phase: None,
             frame_in_phase: 0,
             since_onset: 0,
-            remaining: Some(if script.phases[0].sound.is_some() { lead } else { 0 }),
+            remaining: Some(if script.phases[0].sound.is_some() {
+                lead
+            } else {
+                0
+            }),
             next: None,
             finished: false,
             level: script.level.map(|level| [level.start, 0.0]),
@@ -61,14 +65,19 @@ impl Player {
             on_screen: None,
             answers: vec![vec![None; script.slots.len()]; seats],
             spans: Vec::new(),
-            delivery: Delivery { starts: vec![None; script.phases.len()], ..Delivery::default() },
+            delivery: Delivery {
+                starts: vec![None; script.phases.len()],
+                ..Delivery::default()
+            },
         }
     }
 
     /// The first question of a phase that somebody has yet to answer.
     fn open_slot(&self, script: &Script, phase: usize) -> Option<usize> {
-        (0..script.slots.len())
-            .find(|&slot| script.slots[slot].phase == phase && self.answers.iter().any(|seat| seat[slot].is_none()))
+        (0..script.slots.len()).find(|&slot| {
+            script.slots[slot].phase == phase
+                && self.answers.iter().any(|seat| seat[slot].is_none())
+        })
     }
 
     fn asks(script: &Script, phase: usize) -> bool {
@@ -77,9 +86,16 @@ impl Player {
 
     /// Whether everyone was right on the last scored question before `phase`.
     fn was_correct(&self, script: &Script, phase: usize) -> Option<bool> {
-        let (index, slot) =
-            script.slots.iter().enumerate().rfind(|(_, slot)| slot.phase < phase && slot.answer.is_some())?;
-        Some(self.answers.iter().all(|seat| seat[index].as_ref().map(|answer| answer.choice) == slot.answer))
+        let (index, slot) = script
+            .slots
+            .iter()
+            .enumerate()
+            .rfind(|(_, slot)| slot.phase < phase && slot.answer.is_some())?;
+        Some(
+            self.answers
+                .iter()
+                .all(|seat| seat[index].as_ref().map(|answer| answer.choice) == slot.answer),
+        )
     }
 
     /// The levels at the presses that ended the ramps or adjustments before `phase`; `None` if one ran out.
@@ -95,21 +111,31 @@ impl Player {
     fn following(&self, script: &Script) -> Option<usize> {
         (self.phase.map_or(0, |phase| phase + 1)..script.phases.len()).find(|&index| {
             let phase = &script.phases[index];
-            let wanted = phase.when_correct.is_none() || phase.when_correct == self.was_correct(script, index);
+            let wanted = phase.when_correct.is_none()
+                || phase.when_correct == self.was_correct(script, index);
             let answered = Self::asks(script, index) && self.open_slot(script, index).is_none();
-            wanted && !answered && (phase.motion.is_none() || self.settings(script, index).is_some())
+            wanted
+                && !answered
+                && (phase.motion.is_none() || self.settings(script, index).is_some())
         })
     }
 
     fn enter(&mut self, script: &Script, phase: Option<usize>) {
-        (self.phase, self.frame_in_phase, self.next, self.finished) = (phase, 0, None, phase.is_none());
+        (self.phase, self.frame_in_phase, self.next, self.finished) =
+            (phase, 0, None, phase.is_none());
         let Some(index) = phase else { return };
-        self.remaining = script.phases[index].frames.filter(|_| !Self::asks(script, index));
+        self.remaining = script.phases[index]
+            .frames
+            .filter(|_| !Self::asks(script, index));
         if let Some(level) = script.level {
-            let from =
-                self.settings(script, index).and_then(|settings| settings.last().copied()).unwrap_or(level.start);
+            let from = self
+                .settings(script, index)
+                .and_then(|settings| settings.last().copied())
+                .unwrap_or(level.start);
             self.level = Some(match script.phases[index].motion {
-                Some(Motion::Ramp { jump, step }) => [(from * jump).clamp(level.bounds[0], level.bounds[1]), step],
+                Some(Motion::Ramp { jump, step }) => {
+                    [(from * jump).clamp(level.bounds[0], level.bounds[1]), step]
+                }
                 _ => [from, 0.0],
             });
         }
@@ -117,19 +143,31 @@ impl Player {
 
     /// Whether an asking phase is answered, out of time, or about to ramp past a bound.
     fn asking_is_over(&self, script: &Script, phase: usize) -> bool {
-        let at_bound = script.level.zip(self.level).is_some_and(|(level, [first, step])| {
-            !(level.bounds[0]..=level.bounds[1]).contains(&(first + step * f64::from(self.frame_in_phase)))
-        });
+        let at_bound = script
+            .level
+            .zip(self.level)
+            .is_some_and(|(level, [first, step])| {
+                !(level.bounds[0]..=level.bounds[1])
+                    .contains(&(first + step * f64::from(self.frame_in_phase)))
+            });
         at_bound
             || self.open_slot(script, phase).is_none()
-            || script.phases[phase].frames.is_some_and(|limit| self.frame_in_phase >= limit)
+            || script.phases[phase]
+                .frames
+                .is_some_and(|limit| self.frame_in_phase >= limit)
     }
 
     /// Makes the next frame, or `None` for a blank one. `cue` hears each sound, and how many frames ahead it is.
     pub fn tick(&mut self, script: &Script, mut cue: impl FnMut(usize, u32)) -> Option<Moment> {
         while !self.finished {
-            if self.remaining.is_none() && self.phase.is_some_and(|phase| self.asking_is_over(script, phase)) {
-                let sounds = self.following(script).is_some_and(|next| script.phases[next].sound.is_some());
+            if self.remaining.is_none()
+                && self
+                    .phase
+                    .is_some_and(|phase| self.asking_is_over(script, phase))
+            {
+                let sounds = self
+                    .following(script)
+                    .is_some_and(|next| script.phases[next].sound.is_some());
                 self.remaining = Some(if sounds { self.lead } else { 0 });
                 self.level = self
                     .spans
@@ -138,7 +176,10 @@ impl Player {
                     .map(|level| [level, 0.0])
                     .or(self.level);
             }
-            if let Some(ahead) = self.remaining.filter(|&ahead| ahead <= self.lead && self.next.is_none()) {
+            if let Some(ahead) = self
+                .remaining
+                .filter(|&ahead| ahead <= self.lead && self.next.is_none())
+            {
                 let next = self.following(script);
                 // A silent phase is chosen at the last moment, in case an answer is still on its way.
                 if let Some(sound) = next.and_then(|next| script.phases[next].sound) {
@@ -154,12 +195,27 @@ impl Player {
         self.remaining = self.remaining.map(|frames| frames.saturating_sub(1));
         let phase = self.phase?;
         // While the next phase waits for its sound, a stimulus must not outstay its time.
-        if script.phases[phase].frames.is_some_and(|limit| self.frame_in_phase >= limit) {
+        if script.phases[phase]
+            .frames
+            .is_some_and(|limit| self.frame_in_phase >= limit)
+        {
             return None;
         }
-        let prompt = self.open_slot(script, phase).map(|slot| Prompt { slot, selected: self.selected_for(slot) });
-        let span = Span { phase, frames: 0, level: self.level, prompt };
-        if self.spans.last().is_none_or(|last| Span { frames: 0, ..*last } != span) {
+        let prompt = self.open_slot(script, phase).map(|slot| Prompt {
+            slot,
+            selected: self.selected_for(slot),
+        });
+        let span = Span {
+            phase,
+            frames: 0,
+            level: self.level,
+            prompt,
+        };
+        if self
+            .spans
+            .last()
+            .is_none_or(|last| Span { frames: 0, ..*last } != span)
+        {
             self.spans.push(span);
         }
         let span = self.spans.last_mut()?;
@@ -171,7 +227,11 @@ impl Player {
     }
 
     fn selected_for(&self, slot: usize) -> [Option<u8>; MOST_SEATS] {
-        self.selected.map(|selected| selected.filter(|(own, _)| *own == slot).map(|(_, choice)| choice))
+        self.selected.map(|selected| {
+            selected
+                .filter(|(own, _)| *own == slot)
+                .map(|(_, choice)| choice)
+        })
     }
 
     pub fn is_finished(&self) -> bool {
@@ -182,8 +242,13 @@ impl Player {
     pub fn shown(&mut self, script: &Script, phase: Option<usize>, time: f64, missed: u32) {
         // A missed refresh prolongs the frame before, so it is that frame's phase that suffered.
         let before = std::mem::replace(&mut self.on_screen, phase);
-        let watched = before.is_some_and(|before| (script.watched[0]..=script.watched[1]).contains(&before));
-        *if watched { &mut self.delivery.dropped } else { &mut self.delivery.dropped_elsewhere } += missed;
+        let watched =
+            before.is_some_and(|before| (script.watched[0]..=script.watched[1]).contains(&before));
+        *if watched {
+            &mut self.delivery.dropped
+        } else {
+            &mut self.delivery.dropped_elsewhere
+        } += missed;
         if before == Some(script.watched[0]) && phase != before {
             self.delivery.offset = Some(time);
         }
@@ -202,11 +267,16 @@ impl Player {
         time: f64,
         key: &str,
     ) -> bool {
-        let Some(answers) = self.answers.get_mut(seat) else { return false };
-        let listening = |&index: &usize| {
-            answers[index].is_none() && (script.slots[index].opens..=script.slots[index].phase).contains(&moment.phase)
+        let Some(answers) = self.answers.get_mut(seat) else {
+            return false;
         };
-        let Some(index) = (0..script.slots.len()).find(listening) else { return false };
+        let listening = |&index: &usize| {
+            answers[index].is_none()
+                && (script.slots[index].opens..=script.slots[index].phase).contains(&moment.phase)
+        };
+        let Some(index) = (0..script.slots.len()).find(listening) else {
+            return false;
+        };
         if moment.phase < script.watched[0] && script.slots[index].phase >= script.watched[0] {
             return false;
         }
@@ -216,20 +286,41 @@ impl Player {
         {
             return false;
         }
-        if let (Some(Motion::Adjust { step, logarithmic }), Some(range), Some([level, _])) =
-            (script.phases[moment.phase].motion, script.level, &mut self.level)
-        {
-            let steps = [(Button::Left, -1.0), (Button::Right, 1.0), (Button::Down, -5.0), (Button::Up, 5.0)];
+        if let (Some(Motion::Adjust { step, logarithmic }), Some(range), Some([level, _])) = (
+            script.phases[moment.phase].motion,
+            script.level,
+            &mut self.level,
+        ) {
+            let steps = [
+                (Button::Left, -1.0),
+                (Button::Right, 1.0),
+                (Button::Down, -5.0),
+                (Button::Up, 5.0),
+            ];
             if let Some((_, steps)) = steps.iter().find(|(arrow, _)| *arrow == button) {
-                let moved = if logarithmic { *level * 10f64.powf(steps * step) } else { *level + steps * step };
+                let moved = if logarithmic {
+                    *level * 10f64.powf(steps * step)
+                } else {
+                    *level + steps * step
+                };
                 *level = moved.clamp(range.bounds[0], range.bounds[1]);
             }
         }
-        match script.slots[index].question.effect(button, self.selected_for(index)[seat].map(usize::from)) {
-            Some(Effect::Select(choice)) => self.selected[seat] = choice.map(|choice| (index, choice as u8)),
+        match script.slots[index]
+            .question
+            .effect(button, self.selected_for(index)[seat].map(usize::from))
+        {
+            Some(Effect::Select(choice)) => {
+                self.selected[seat] = choice.map(|choice| (index, choice as u8))
+            }
             Some(Effect::Answer(choice)) => {
                 self.selected[seat] = None;
-                self.answers[seat][index] = Some(Answer { choice, time, level: moment.level, key: key.into() });
+                self.answers[seat][index] = Some(Answer {
+                    choice,
+                    time,
+                    level: moment.level,
+                    key: key.into(),
+                });
                 return true;
             }
             None => {}

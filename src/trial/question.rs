@@ -42,13 +42,21 @@ impl Button {
     pub fn named(name: &str) -> Option<Self> {
         match name.to_lowercase().as_bytes() {
             b"10" => Some(Self::Character('0')),
-            [character] if character.is_ascii_alphanumeric() => Some(Self::Character(char::from(*character))),
-            name => NAMED.iter().find(|(_, known)| known.as_bytes() == name).map(|(button, _)| *button),
+            [character] if character.is_ascii_alphanumeric() => {
+                Some(Self::Character(char::from(*character)))
+            }
+            name => NAMED
+                .iter()
+                .find(|(_, known)| known.as_bytes() == name)
+                .map(|(button, _)| *button),
         }
     }
 
     pub fn leaves_a_page(self) -> bool {
-        matches!(self, Self::Space | Self::Enter | Self::Face(_) | Self::Other)
+        matches!(
+            self,
+            Self::Space | Self::Enter | Self::Face(_) | Self::Other
+        )
     }
 }
 
@@ -56,7 +64,12 @@ impl fmt::Display for Button {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Character(character) => write!(f, "{character}"),
-            _ => f.write_str(NAMED.iter().find(|(button, _)| button == self).map_or("other", |(_, name)| name)),
+            _ => f.write_str(
+                NAMED
+                    .iter()
+                    .find(|(button, _)| button == self)
+                    .map_or("other", |(_, name)| name),
+            ),
         }
     }
 }
@@ -71,8 +84,9 @@ impl TryFrom<String> for Button {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Self::named(&name)
-            .ok_or(format!("`{name}` is not a digit, a letter, an arrow, space, enter, erase or button 1 to 4"))
+        Self::named(&name).ok_or(format!(
+            "`{name}` is not a digit, a letter, an arrow, space, enter, erase or button 1 to 4"
+        ))
     }
 }
 
@@ -96,7 +110,10 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_rating(self) -> bool {
-        matches!(self, Self::Similarity | Self::Dissimilarity | Self::Confidence)
+        matches!(
+            self,
+            Self::Similarity | Self::Dissimilarity | Self::Confidence
+        )
     }
 }
 
@@ -129,20 +146,30 @@ impl Question {
     pub(super) fn effect(&self, button: Button, selected: Option<usize>) -> Option<Effect> {
         let last = self.choices.len() - 1;
         if let Some(choice) = self.keys.iter().position(|key| *key == button) {
-            return Some(if self.confirm { Effect::Select(Some(choice)) } else { Effect::Answer(choice) });
+            return Some(if self.confirm {
+                Effect::Select(Some(choice))
+            } else {
+                Effect::Answer(choice)
+            });
         }
         match (button, selected) {
-            (Button::Enter | Button::Face(_), _) if self.kind == Kind::Press => Some(Effect::Answer(0)),
+            (Button::Enter | Button::Face(_), _) if self.kind == Kind::Press => {
+                Some(Effect::Answer(0))
+            }
             _ if self.kind == Kind::Press => None,
             (Button::Enter | Button::Face(0), Some(choice)) => Some(Effect::Answer(choice)),
             (Button::Erase | Button::Face(1), Some(_)) => Some(Effect::Select(None)),
             (Button::Face(face), None) if self.has_face_buttons() && usize::from(face) <= last => {
                 Some(Effect::Answer(face.into()))
             }
-            (Button::Left, _) => {
-                Some(Effect::Select(Some(selected.and_then(|choice| choice.checked_sub(1)).unwrap_or(last))))
-            }
-            (Button::Right, _) => Some(Effect::Select(Some(selected.map_or(0, |choice| (choice + 1) % (last + 1))))),
+            (Button::Left, _) => Some(Effect::Select(Some(
+                selected
+                    .and_then(|choice| choice.checked_sub(1))
+                    .unwrap_or(last),
+            ))),
+            (Button::Right, _) => Some(Effect::Select(Some(
+                selected.map_or(0, |choice| (choice + 1) % (last + 1)),
+            ))),
             _ => None,
         }
     }
@@ -152,7 +179,9 @@ impl Question {
         match self.keys.get(choice) {
             Some(&key) if !self.confirm => vec![key],
             Some(&key) => vec![key, Button::Enter],
-            None => std::iter::repeat_n(Button::Right, choice + 1).chain([Button::Enter]).collect(),
+            None => std::iter::repeat_n(Button::Right, choice + 1)
+                .chain([Button::Enter])
+                .collect(),
         }
     }
 }

@@ -23,7 +23,9 @@ fn simulate(lab: &Lab, phases: &str, blocks: &str, options: &str) {
 }
 
 fn conditions(fits: &[Value]) -> Vec<&str> {
-    fits.iter().map(|fit| fit["condition"].as_str().unwrap()).collect()
+    fits.iter()
+        .map(|fit| fit["condition"].as_str().unwrap())
+        .collect()
 }
 
 fn levels(name: &str, more: &str) -> String {
@@ -35,14 +37,38 @@ fn levels(name: &str, more: &str) -> String {
 #[test]
 fn blocks_groups_and_edited_factors_are_kept_apart() {
     let lab = Lab::new();
-    simulate(&lab, ONE_INTERVAL, &format!("{}, {}", levels("left-eye", ""), levels("right-eye", "")), "--observers 2");
-    let by_block =
-        ["arm one, block left-eye", "arm one, block right-eye", "arm two, block left-eye", "arm two, block right-eye"];
+    simulate(
+        &lab,
+        ONE_INTERVAL,
+        &format!("{}, {}", levels("left-eye", ""), levels("right-eye", "")),
+        "--observers 2",
+    );
+    let by_block = [
+        "arm one, block left-eye",
+        "arm one, block right-eye",
+        "arm two, block left-eye",
+        "arm two, block right-eye",
+    ];
     assert_eq!(conditions(&lab.fits("data --model psychometric")), by_block);
-    assert_eq!(conditions(&lab.fits("data --model psychometric --pool-blocks")), ["arm one", "arm two"]);
-    assert_eq!(lab.trials("data").iter().map(|row| &row["factor_arm"]).dedup().collect_vec(), ["one", "two"]);
+    assert_eq!(
+        conditions(&lab.fits("data --model psychometric --pool-blocks")),
+        ["arm one", "arm two"]
+    );
+    assert_eq!(
+        lab.trials("data")
+            .iter()
+            .map(|row| &row["factor_arm"])
+            .dedup()
+            .collect_vec(),
+        ["one", "two"]
+    );
     for tilt in ["45", "2"] {
-        simulate(&lab, ONE_INTERVAL, &levels("b", &format!(r#", "tilt": "{tilt} deg""#)), "--data edited");
+        simulate(
+            &lab,
+            ONE_INTERVAL,
+            &levels("b", &format!(r#", "tilt": "{tilt} deg""#)),
+            "--data edited",
+        );
     }
     assert_says(&lab.run("fit edited"), &["analysed apart"]);
 }
@@ -53,7 +79,10 @@ fn pooling_over_a_random_factor_is_said() {
     simulate(
         &lab,
         ONE_INTERVAL,
-        &levels("b", "").replace(SIDES, r#"{"side": ["left", "right"], "d": ["50 ms", "400 ms"]}"#),
+        &levels("b", "").replace(
+            SIDES,
+            r#"{"side": ["left", "right"], "d": ["50 ms", "400 ms"]}"#,
+        ),
         "",
     );
     assert_says(&lab.run("fit data"), &["drawn at random: d."]);
@@ -65,9 +94,18 @@ fn two_intervals_give_one_function_a_stimulus() {
     let rows = format!(
         r#"[{{"side": "left", "x": ["a", "b"], "y": "blank", {c}}}, {{"side": "right", "x": "blank", "y": ["a", "b"], {c}}}]"#
     );
-    let phases = r#"{"show": "$x", "for": "100 ms"}, {"show": "$y", "for": "100 ms"}, {"ask": "side"}"#;
-    simulate(&lab, phases, &format!(r#"{{"name": "b", "conditions": {rows}, "repeats": 10}}"#), "");
-    assert_eq!(conditions(&lab.fits("data --model psychometric")), ["arm one, a", "arm one, b"]);
+    let phases =
+        r#"{"show": "$x", "for": "100 ms"}, {"show": "$y", "for": "100 ms"}, {"ask": "side"}"#;
+    simulate(
+        &lab,
+        phases,
+        &format!(r#"{{"name": "b", "conditions": {rows}, "repeats": 10}}"#),
+        "",
+    );
+    assert_eq!(
+        conditions(&lab.fits("data --model psychometric")),
+        ["arm one, a", "arm one, b"]
+    );
 }
 
 #[test]
@@ -77,8 +115,13 @@ fn durations_are_fitted_as_they_were_shown() {
         r#"{{"name": "b", "conditions": {{"d": ["15 ms", "19 ms", "30 ms", "55 ms"]}}, "random": {SIDES}, "repeats": 5}}"#
     );
     simulate(&lab, ONE_INTERVAL, &block, "");
-    lab.trials("data").iter().for_each(|row| assert_near(number(row, "level"), number(row, "duration_ms"), 0.01));
-    for (wrong, cause) in [("9 ms", "too far from a whole number"), ("2 frames", "different units")] {
+    lab.trials("data")
+        .iter()
+        .for_each(|row| assert_near(number(row, "level"), number(row, "duration_ms"), 0.01));
+    for (wrong, cause) in [
+        ("9 ms", "too far from a whole number"),
+        ("2 frames", "different units"),
+    ] {
         lab.write("wrong.json", lab.read("p.json").replace("15 ms", wrong));
         assert_says(&lab.refusal("check wrong.json"), &[cause]);
     }
@@ -90,7 +133,12 @@ fn a_signed_level_gives_a_point_of_subjective_equality() {
         Lab::new(),
         r#"{"name": "b", "conditions": {"tilt": ["-4 deg", "-2 deg", "0 deg", "2 deg", "4 deg"]}, "repeats": 200}"#,
     );
-    simulate(&lab, &ONE_INTERVAL.replace("side", "lean"), block, "--set threshold=0.7");
+    simulate(
+        &lab,
+        &ONE_INTERVAL.replace("side", "lean"),
+        block,
+        "--set threshold=0.7",
+    );
     let fit = &lab.fits("data --model psychometric")[0];
     assert_eq!(fit["counted_answer"], "right");
     assert_near(fit["threshold"].as_f64().unwrap(), 0.7, 0.25);
@@ -105,12 +153,20 @@ fn each_condition_is_set_against_its_own_catch_trials() {
         format!(r#"{{"name": "b{time}", "conditions": {rows}, "repeats": 43}}"#)
     };
     let lab = Lab::new();
-    simulate(&lab, r#"{"show": "$s", "for": "$d"}, {"ask": "seen"}"#, &format!("{}, {}", block(100), block(200)), "");
+    simulate(
+        &lab,
+        r#"{"show": "$s", "for": "$d"}, {"ask": "seen"}"#,
+        &format!("{}, {}", block(100), block(200)),
+        "",
+    );
     let (rows, fits) = (lab.trials("data"), lab.fits("data --model detection"));
     assert_eq!(fits.len(), 4);
     for fit in &fits {
         let is_alarm = |row: &&crate::lab::Row| {
-            fit["condition"].as_str().unwrap().contains(&row["factor_d"])
+            fit["condition"]
+                .as_str()
+                .unwrap()
+                .contains(&row["factor_d"])
                 && row["answer"] == "no"
                 && row["response"] == "yes"
         };
@@ -125,10 +181,26 @@ fn each_condition_is_set_against_its_own_catch_trials() {
 #[test]
 fn a_steep_fit_keeps_an_honest_interval() {
     let lab = Lab::new();
-    simulate(&lab, ONE_INTERVAL, &levels("b", ""), "--observers 200 --set threshold=0.012");
+    simulate(
+        &lab,
+        ONE_INTERVAL,
+        &levels("b", ""),
+        "--observers 200 --set threshold=0.012",
+    );
     let holds = |fit: &&Value| {
-        let end = |key: &str| fit["intervals"]["63% point"][key].as_f64().unwrap_or(f64::NAN);
+        let end = |key: &str| {
+            fit["intervals"]["63% point"][key]
+                .as_f64()
+                .unwrap_or(f64::NAN)
+        };
         (end("low")..=end("high")).contains(&0.012)
     };
-    assert!((180..=198).contains(&lab.fits("data --model psychometric --samples 0").iter().filter(holds).count()));
+    assert!(
+        (180..=198).contains(
+            &lab.fits("data --model psychometric --samples 0")
+                .iter()
+                .filter(holds)
+                .count()
+        )
+    );
 }

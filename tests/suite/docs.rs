@@ -7,23 +7,43 @@ use crate::{assert_says, template};
 /// that needs a window must get as far as asking for one; `window` tests the rest.
 fn follow(page: &str) -> usize {
     let (lab, mut examples) = (Lab::new(), 0);
-    for entry in std::fs::read_dir(project("examples/getty")).unwrap().map(Result::unwrap) {
-        lab.write(&format!("examples/getty/{}", entry.file_name().display()), std::fs::read(entry.path()).unwrap());
+    for entry in std::fs::read_dir(project("examples/getty"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
+        lab.write(
+            &format!("examples/getty/{}", entry.file_name().display()),
+            std::fs::read(entry.path()).unwrap(),
+        );
     }
-    for block in std::fs::read_to_string(project(page)).unwrap().split("```").skip(1).step_by(2) {
+    for block in std::fs::read_to_string(project(page))
+        .unwrap()
+        .split("```")
+        .skip(1)
+        .step_by(2)
+    {
         let (kind, body) = block.split_once('\n').unwrap();
         if let Some((language, file)) = kind.split_once(' ') {
             lab.write(file, body);
-            examples += usize::from(language == "json" && !lab.run(&format!("check {file}")).is_empty());
+            examples +=
+                usize::from(language == "json" && !lab.run(&format!("check {file}")).is_empty());
         }
-        assert_ne!(kind, "json", "{page}: name this example's file after `json`");
-        for line in
-            body.replace("\\\n", " ").lines().filter(|_| kind == "sh").filter_map(|line| line.strip_prefix("fechner "))
+        assert_ne!(
+            kind, "json",
+            "{page}: name this example's file after `json`"
+        );
+        for line in body
+            .replace("\\\n", " ")
+            .lines()
+            .filter(|_| kind == "sh")
+            .filter_map(|line| line.strip_prefix("fechner "))
         {
             let (status, _, errors) = lab.try_run(line.split(['#', '>']).next().unwrap());
             assert!(
                 status == 0
-                    || (status == 1 && (errors.contains("no window could be opened") || line.starts_with("doctor"))),
+                    || (status == 1
+                        && (errors.contains("no window could be opened")
+                            || line.starts_with("doctor"))),
                 "{page}: {line}\n{errors}"
             );
             examples += 1;
@@ -38,7 +58,11 @@ fn every_example_runs() {
         .unwrap()
         .map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
     assert!(
-        pages.filter(|page| page.ends_with(".md")).chain(["README.md".into()]).map(|page| follow(&page)).sum::<usize>()
+        pages
+            .filter(|page| page.ends_with(".md"))
+            .chain(["README.md".into()])
+            .map(|page| follow(&page))
+            .sum::<usize>()
             > 25
     );
 }
@@ -57,8 +81,9 @@ fn every_template_is_written_with_what_it_needs() {
 #[test]
 fn the_example_program_runs_its_own_procedure() {
     let lab = Lab::new();
-    let example =
-        std::path::Path::new(env!("CARGO_BIN_EXE_fechner")).with_file_name("examples").join("custom_procedure");
+    let example = std::path::Path::new(env!("CARGO_BIN_EXE_fechner"))
+        .with_file_name("examples")
+        .join("custom_procedure");
     let protocol = project("examples/custom_procedure.json");
     assert!(
         lab.program(example)
@@ -71,6 +96,13 @@ fn the_example_program_runs_its_own_procedure() {
             .success()
     );
     // A weighted staircase aims at 75%, which this Weibull reaches at 0.018.
-    crate::assert_near(lab.fits("data")[0]["procedure_threshold"].as_f64().unwrap(), 0.018, 0.003);
-    assert_says(&lab.refusal(&format!("check {}", protocol.display())), &["no custom procedure `weighted`"]);
+    crate::assert_near(
+        lab.fits("data")[0]["procedure_threshold"].as_f64().unwrap(),
+        0.018,
+        0.003,
+    );
+    assert_says(
+        &lab.refusal(&format!("check {}", protocol.display())),
+        &["no custom procedure `weighted`"],
+    );
 }

@@ -8,7 +8,11 @@ use serde_json::Value;
 /// A folder that holds the whole record.
 pub fn unpack(lab: &Lab) {
     let archive = project("tests/data/earlier/format-1.tar.xz");
-    let status = lab.program("tar").args(["--no-same-owner", "-xf"]).arg(archive).status();
+    let status = lab
+        .program("tar")
+        .args(["--no-same-owner", "-xf"])
+        .arg(archive)
+        .status();
     assert!(status.unwrap().success());
 }
 
@@ -38,7 +42,11 @@ fn assert_same_rows(now: &[Row], then: &[Row], name: &str) {
     assert_eq!(now.len(), then.len(), "{name}");
     for (now, then) in now.iter().zip(then) {
         for (column, cell) in then {
-            assert_eq!(&now[column], cell, "{column} of {name}, trial {}", then["trial"]);
+            assert_eq!(
+                &now[column], cell,
+                "{column} of {name}, trial {}",
+                then["trial"]
+            );
         }
     }
 }
@@ -46,9 +54,9 @@ fn assert_same_rows(now: &[Row], then: &[Row], name: &str) {
 /// Later releases may add keys.
 fn holds(now: &Value, then: &Value) -> bool {
     match (now, then) {
-        (Value::Object(now), Value::Object(then)) => {
-            then.iter().all(|(key, then)| now.get(key).is_some_and(|now| holds(now, then)))
-        }
+        (Value::Object(now), Value::Object(then)) => then
+            .iter()
+            .all(|(key, then)| now.get(key).is_some_and(|now| holds(now, then))),
         (Value::Array(now), Value::Array(then)) => {
             now.len() == then.len() && now.iter().zip(then).all(|(now, then)| holds(now, then))
         }
@@ -67,7 +75,11 @@ fn every_session_exports_as_it_did() {
     assert_eq!(names.len(), 36);
 
     for name in names {
-        assert_same_rows(&lab.trials(&name), &rows(&lab.read(&format!("{name}.csv"))), &name);
+        assert_same_rows(
+            &lab.trials(&name),
+            &rows(&lab.read(&format!("{name}.csv"))),
+            &name,
+        );
     }
 }
 
@@ -81,7 +93,10 @@ fn every_session_fits_as_it_did() {
         let then: Value = serde_json::from_str(&lab.read(&format!("{name}.json"))).unwrap();
         let now = lab.fits(&format!("{name} --samples 40"));
         for fit in then["fits"].as_array().unwrap() {
-            assert!(now.iter().any(|now| holds(now, fit)), "{name} no longer gives {fit}");
+            assert!(
+                now.iter().any(|now| holds(now, fit)),
+                "{name} no longer gives {fit}"
+            );
         }
     }
 }
@@ -96,7 +111,9 @@ fn every_stored_frame_replays_within_one_code() {
         let [session, trial, frame] = name.split('_').collect::<Vec<_>>()[..] else {
             panic!("{name} is no frame's name");
         };
-        lab.run(&format!("replay {session} --trial {trial} --frame {frame} --out now.png"));
+        lab.run(&format!(
+            "replay {session} --trial {trial} --frame {frame} --out now.png"
+        ));
 
         let (now, then) = (lab.picture("now.png"), lab.picture(&format!("{name}.png")));
         let codes = now.as_flattened().iter().zip(then.as_flattened());
@@ -113,7 +130,11 @@ fn every_half_finished_session_resumes_as_it_did() {
 
     for name in names {
         lab.run(&format!("resume {name}"));
-        assert_same_rows(&lab.trials(&name), &rows(&lab.read(&format!("{name}.csv"))), &name);
+        assert_same_rows(
+            &lab.trials(&name),
+            &rows(&lab.read(&format!("{name}.csv"))),
+            &name,
+        );
     }
 }
 
@@ -123,6 +144,12 @@ fn an_observer_in_mid_course_keeps_their_place() {
     lab.calibrate(200.0, 180.0);
     let study = project("tests/data/earlier/course.json");
 
-    let (_, _, said) = lab.try_run(&format!("run {} --observer AB --data course", study.display()));
-    assert_says(&said, &["resume course/AB_course_002", "session 2 of 3, later"]);
+    let (_, _, said) = lab.try_run(&format!(
+        "run {} --observer AB --data course",
+        study.display()
+    ));
+    assert_says(
+        &said,
+        &["resume course/AB_course_002", "session 2 of 3, later"],
+    );
 }

@@ -4,7 +4,9 @@ use crate::{assert_near, plan, template};
 use fechner::calibration::Calibration;
 use fechner::device::input::Press;
 use fechner::driver::simulated::sitting;
-use fechner::session::{Effect, Engine, Event, Header, Hold, Record, Sequencer, Status, TrialRecord, View};
+use fechner::session::{
+    Effect, Engine, Event, Header, Hold, Record, Sequencer, Status, TrialRecord, View,
+};
 use fechner::store::settings::Settings;
 use fechner::trial::Button::{self, Character, Enter, Erase, Face, Left, Right, Space};
 use std::collections::VecDeque;
@@ -51,13 +53,21 @@ impl Display {
                         Event::Hold(Hold::Disk("full".into()))
                     });
                 }
-                Effect::Play { tone, ahead } => self.tones.push((tone, self.time + f64::from(ahead + 3) * PERIOD)),
+                Effect::Play { tone, ahead } => self
+                    .tones
+                    .push((tone, self.time + f64::from(ahead + 3) * PERIOD)),
                 _ => {}
             }
         }
         if self.queued.len() > 2 {
-            (self.showing, self.time) = (self.queued.pop_front().unwrap(), self.time + f64::from(1 + missed) * PERIOD);
-            self.engine.hear(Event::Shown { time: self.time, missed });
+            (self.showing, self.time) = (
+                self.queued.pop_front().unwrap(),
+                self.time + f64::from(1 + missed) * PERIOD,
+            );
+            self.engine.hear(Event::Shown {
+                time: self.time,
+                missed,
+            });
         }
         made.is_some()
     }
@@ -69,7 +79,12 @@ impl Display {
     }
 
     fn press_as(&mut self, seat: usize, button: Button) {
-        self.engine.hear(Event::Press { seat, button, time: self.time + 0.004, key: String::new() });
+        self.engine.hear(Event::Press {
+            seat,
+            button,
+            time: self.time + 0.004,
+            key: String::new(),
+        });
         self.wait(4);
     }
 
@@ -97,7 +112,11 @@ impl Display {
 }
 
 fn responses(trial: &TrialRecord) -> Vec<&str> {
-    trial.responses.iter().map(|given| given.response.as_deref().unwrap_or("missed")).collect()
+    trial
+        .responses
+        .iter()
+        .map(|given| given.response.as_deref().unwrap_or("missed"))
+        .collect()
 }
 
 #[test]
@@ -107,12 +126,25 @@ fn early_and_unbound_presses_are_no_answers_and_times_are_off_the_frame_grid() {
     let start = display.time;
     // The stimulus is already queued, but not yet on the screen.
     display.wait(29);
-    display.press(&[Character('1'), Character('7'), Space, Character('3'), Character('4')]);
+    display.press(&[
+        Character('1'),
+        Character('7'),
+        Space,
+        Character('3'),
+        Character('4'),
+    ]);
     let trial = display.finish_trial();
     assert_eq!(responses(&trial), ["sb"]);
-    assert_near(trial.responses[0].rt_ms.unwrap(), 11.0 * 1e3 * PERIOD + 4.0, 0.01);
+    assert_near(
+        trial.responses[0].rt_ms.unwrap(),
+        11.0 * 1e3 * PERIOD + 4.0,
+        0.01,
+    );
     assert_near(trial.duration_ms.unwrap(), 34.0 * 1e3 * PERIOD, 0.01);
-    let feedback = 1 + ["bb", "bs", "sb", "ss"].iter().position(|name| *name == trial.stimuli[0]).unwrap();
+    let feedback = 1 + ["bb", "bs", "sb", "ss"]
+        .iter()
+        .position(|name| *name == trial.stimuli[0])
+        .unwrap();
     assert_eq!([display.tones[0].0, display.tones[1].0], [0, feedback]);
     assert_near(display.tones[0].1, start, 1e-9);
     assert_near(display.tones[1].1, start + 64.0 * PERIOD, 1e-9);
@@ -131,11 +163,32 @@ fn a_drop_in_the_stimulus_marks_that_trial_and_repeats_it_later_up_to_a_cap() {
     }
     assert!((0..20).any(|_| !display.step(0)));
     let trials = &display.trials;
-    assert_eq!((trials[0].status, trials[0].dropped_frames, trials[0].dropped_elsewhere), (Status::Valid, 0, 1));
-    assert_eq!((trials[1].status, trials[1].dropped_frames), (Status::Disturbed, 1));
+    assert_eq!(
+        (
+            trials[0].status,
+            trials[0].dropped_frames,
+            trials[0].dropped_elsewhere
+        ),
+        (Status::Valid, 0, 1)
+    );
+    assert_eq!(
+        (trials[1].status, trials[1].dropped_frames),
+        (Status::Disturbed, 1)
+    );
     assert_near(trials[1].duration_ms.unwrap(), 25.0 * 1e3 * PERIOD, 0.01);
-    assert!(trials[1..9].iter().map(|trial| &trial.setup).eq(trials[40..].iter().map(|trial| &trial.setup)));
-    assert_eq!(trials.iter().filter(|trial| trial.status == Status::Valid).count(), 38);
+    assert!(
+        trials[1..9]
+            .iter()
+            .map(|trial| &trial.setup)
+            .eq(trials[40..].iter().map(|trial| &trial.setup))
+    );
+    assert_eq!(
+        trials
+            .iter()
+            .filter(|trial| trial.status == Status::Valid)
+            .count(),
+        38
+    );
 }
 
 #[test]
@@ -153,22 +206,43 @@ fn a_ramp_records_the_contrast_on_the_screen_and_a_bound_censors() {
     let censored = display.finish_trial();
     assert_eq!(
         (responses(&censored), censored.outcome),
-        (vec!["missed"; 2], Some(fechner::procedure::Outcome::Censored))
+        (
+            vec!["missed"; 2],
+            Some(fechner::procedure::Outcome::Censored)
+        )
     );
-    assert_near(censored.level().unwrap().value, 1.25 * (1.75 * down + 0.001625) / 2.0, 1e-12);
+    assert_near(
+        censored.level().unwrap().value,
+        1.25 * (1.75 * down + 0.001625) / 2.0,
+        1e-12,
+    );
 }
 
 #[test]
 fn a_needed_threshold_is_measured_twice_and_then_the_session_stops() {
-    let mut display =
-        Display::new(&template("disc-detection").replace("\"measurements\": 12", "\"measurements\": 1"), 1);
+    let mut display = Display::new(
+        &template("disc-detection").replace("\"measurements\": 12", "\"measurements\": 1"),
+        1,
+    );
     while display.step(0) {
         if matches!(display.showing, View::Page(_)) {
             display.press(&[Space]);
         }
     }
-    assert!((10..=11).contains(&display.trials.len()), "{}", display.trials.len());
-    assert!(display.engine.end.unwrap().halted.unwrap().contains("needs a threshold"));
+    assert!(
+        (10..=11).contains(&display.trials.len()),
+        "{}",
+        display.trials.len()
+    );
+    assert!(
+        display
+            .engine
+            .end
+            .unwrap()
+            .halted
+            .unwrap()
+            .contains("needs a threshold")
+    );
 }
 
 #[test]
@@ -176,7 +250,12 @@ fn a_gamepad_alone_rates_on_ten_points_and_a_late_rating_is_missed() {
     let mut display = Display::new(&template("spectrogram-similarity"), 1);
     display.reach(2);
     display.press(&[Left, Left, Left, Right]);
-    display.engine.hear(Event::Press { seat: 0, button: Face(0), time: display.time, key: String::new() });
+    display.engine.hear(Event::Press {
+        seat: 0,
+        button: Face(0),
+        time: display.time,
+        key: String::new(),
+    });
     assert_eq!(responses(&display.finish_trial()), ["9"]);
     assert_eq!(responses(&display.finish_trial()), ["missed"]);
 }
@@ -208,15 +287,29 @@ fn feedback_waits_for_the_last_observer_and_each_keeps_their_own_answer() {
 #[test]
 fn keys_and_pads_go_to_their_seats() {
     let settings = Settings {
-        seats: vec![Default::default(), [("KeyQ".into(), Face(0)), ("pad 9".into(), Left)].into()],
+        seats: vec![
+            Default::default(),
+            [("KeyQ".into(), Face(0)), ("pad 9".into(), Left)].into(),
+        ],
         ..Settings::default()
     };
     let meaning = |control: &str, pad, seats| {
-        Press { control: control.into(), usual: Some(Space), pad, time: std::time::Instant::now() }
-            .meaning(&settings, seats)
+        Press {
+            control: control.into(),
+            usual: Some(Space),
+            pad,
+            time: std::time::Instant::now(),
+        }
+        .meaning(&settings, seats)
     };
-    assert_eq!([meaning("KeyQ", None, 2), meaning("KeyQ", None, 1)], [Some((1, Face(0))), Some((0, Space))]);
-    assert_eq!([meaning("pad 9", Some(1), 2), meaning("pad 9", Some(0), 2)], [Some((1, Left)), Some((0, Space))]);
+    assert_eq!(
+        [meaning("KeyQ", None, 2), meaning("KeyQ", None, 1)],
+        [Some((1, Face(0))), Some((0, Space))]
+    );
+    assert_eq!(
+        [meaning("pad 9", Some(1), 2), meaning("pad 9", Some(0), 2)],
+        [Some((1, Left)), Some((0, Space))]
+    );
 }
 
 #[test]
@@ -246,7 +339,10 @@ fn stopping_during_feedback_keeps_the_trial() {
     assert!(display.step(0));
     display.engine.hear(Event::Hold(Hold::Escape));
     assert!(!display.step(0) && display.engine.end.is_none());
-    assert_eq!((display.trials[0].status, responses(&display.trials[0])), (Status::Valid, vec!["bs"]));
+    assert_eq!(
+        (display.trials[0].status, responses(&display.trials[0])),
+        (Status::Valid, vec!["bs"])
+    );
 }
 
 #[test]
@@ -255,7 +351,10 @@ fn a_hidden_window_disturbs_the_trial() {
     display.reach(1);
     display.engine.hear(Event::Hold(Hold::Hidden));
     display.wait(5);
-    assert!(matches!(display.showing, View::Paused(Hold::Hidden)) && display.trials[0].status == Status::Disturbed);
+    assert!(
+        matches!(display.showing, View::Paused(Hold::Hidden))
+            && display.trials[0].status == Status::Disturbed
+    );
 }
 
 #[test]
@@ -307,7 +406,9 @@ fn a_selection_dies_with_its_question() {
 
 #[test]
 fn a_stimulus_that_times_out_does_not_wait_for_the_next_tone() {
-    let mut display = with_trial(r#"{"show": "d", "ask": "two", "for": "200 ms"}, {"play": "pip", "for": "100 ms"}"#);
+    let mut display = with_trial(
+        r#"{"show": "d", "ask": "two", "for": "200 ms"}, {"play": "pip", "for": "100 ms"}"#,
+    );
     display.reach(1);
     assert_near(display.tones[0].1, display.time, 1e-9);
     assert_near(display.finish_trial().duration_ms.unwrap(), 200.0, 0.01);

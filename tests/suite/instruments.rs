@@ -35,7 +35,12 @@ const PROMPT: &str = "Hit ESC or Q to exit, any other key to take a reading: ";
 
 /// The OptiCAL's zero count, and its memory: 2.5 V, 100 kilohms and 50,000,000 fA for each cd/m2, so 500 cd/m2 at half scale.
 const ZERO_COUNT: u32 = 0x0615;
-const MEMORY: [(u8, u32); 4] = [(16, 2_500_000), (32, ZERO_COUNT), (48, 100_000), (96, 50_000_000)];
+const MEMORY: [(u8, u32); 4] = [
+    (16, 2_500_000),
+    (32, ZERO_COUNT),
+    (48, 100_000),
+    (96, 50_000_000),
+];
 
 fn measurement(model: Model, act: Act) -> Vec<u8> {
     let text = match (model, act) {
@@ -73,7 +78,10 @@ fn housekeeping(model: Model, heard: &[u8]) -> Option<Vec<u8>> {
         (Model::Optical, [b'C' | b'I']) => "\x06",
         (Model::Optical, [address]) => {
             let stored = MEMORY.iter().find_map(|(start, value)| {
-                value.to_le_bytes().get(usize::from(address.checked_sub(128 + start)?)).copied()
+                value
+                    .to_le_bytes()
+                    .get(usize::from(address.checked_sub(128 + start)?))
+                    .copied()
             });
             return Some(vec![stored.unwrap_or(0), 6]);
         }
@@ -126,7 +134,14 @@ impl Simulator {
     }
 }
 
-const SERIAL: [Model; 6] = [Model::Ls100, Model::Cs100a, Model::Pr655, Model::Pr670, Model::Colorcal, Model::Optical];
+const SERIAL: [Model; 6] = [
+    Model::Ls100,
+    Model::Cs100a,
+    Model::Pr655,
+    Model::Pr670,
+    Model::Colorcal,
+    Model::Optical,
+];
 
 fn read(model: Model, acts: &[Act], too_dim: Option<f64>) -> Result<f64, String> {
     let mut script = Vec::from(acts).into_iter().cycle();
@@ -139,7 +154,11 @@ fn read(model: Model, acts: &[Act], too_dim: Option<f64>) -> Result<f64, String>
         zero: false,
         display_type: None,
     };
-    Photometer::new(model, &connection).unwrap().unwrap().read(&mut |_| Ok(())).map_err(|error| error.to_string())
+    Photometer::new(model, &connection)
+        .unwrap()
+        .unwrap()
+        .read(&mut |_| Ok(()))
+        .map_err(|error| error.to_string())
 }
 
 #[test]
@@ -147,11 +166,28 @@ fn a_failure_is_retried_and_never_becomes_a_reading() {
     std::thread::scope(|scope| {
         for model in SERIAL {
             scope.spawn(move || {
-                assert_near(read(model, &[Act::OverRange, Act::Garble, Act::Read(87.5)], None).unwrap(), 87.5, 0.01);
-                assert_near(read(model, &[Act::StaySilent, Act::Read(0.25)], None).unwrap(), 0.25, 0.01);
-                assert_says(&read(model, &[Act::OverRange], None).unwrap_err(), &["3 tries", "light"]);
-                assert_says(&read(model, &[Act::StaySilent], None).unwrap_err(), &["does not answer", "cable"]);
-                assert_says(&read(model, &[Act::PullCable], None).unwrap_err(), &["cable"]);
+                assert_near(
+                    read(model, &[Act::OverRange, Act::Garble, Act::Read(87.5)], None).unwrap(),
+                    87.5,
+                    0.01,
+                );
+                assert_near(
+                    read(model, &[Act::StaySilent, Act::Read(0.25)], None).unwrap(),
+                    0.25,
+                    0.01,
+                );
+                assert_says(
+                    &read(model, &[Act::OverRange], None).unwrap_err(),
+                    &["3 tries", "light"],
+                );
+                assert_says(
+                    &read(model, &[Act::StaySilent], None).unwrap_err(),
+                    &["does not answer", "cable"],
+                );
+                assert_says(
+                    &read(model, &[Act::PullCable], None).unwrap_err(),
+                    &["cable"],
+                );
             });
         }
     });
@@ -160,7 +196,10 @@ fn a_failure_is_retried_and_never_becomes_a_reading() {
 #[test]
 fn too_dim_is_a_reading_only_if_the_operator_says_what_to_record() {
     for model in [Model::Cs100a, Model::Pr670] {
-        assert_says(&read(model, &[Act::TooDim], None).unwrap_err(), &["too dim", "--too-dim"]);
+        assert_says(
+            &read(model, &[Act::TooDim], None).unwrap_err(),
+            &["too dim", "--too-dim"],
+        );
         assert_eq!(read(model, &[Act::TooDim], Some(0.02)), Ok(0.02));
     }
 }

@@ -17,16 +17,24 @@ pub fn project(path: &str) -> PathBuf {
 }
 
 pub fn rows(csv: &str) -> Vec<Row> {
-    csv::Reader::from_reader(csv.as_bytes()).deserialize().map(Result::unwrap).collect()
+    csv::Reader::from_reader(csv.as_bytes())
+        .deserialize()
+        .map(Result::unwrap)
+        .collect()
 }
 
 pub fn number(row: &Row, column: &str) -> f64 {
-    row[column].parse().unwrap_or_else(|_| panic!("{column} is no number in {row:?}"))
+    row[column]
+        .parse()
+        .unwrap_or_else(|_| panic!("{column} is no number in {row:?}"))
 }
 
 impl Lab {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), environment: Vec::new() }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            environment: Vec::new(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -48,7 +56,10 @@ impl Lab {
             .current_dir(self.folder.path())
             .env("FECHNER_RIG", self.path("rig.json"))
             .stdin(std::process::Stdio::null());
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").envs(self.environment.iter().cloned());
+        command
+            .env_remove("DISPLAY")
+            .env_remove("WAYLAND_DISPLAY")
+            .envs(self.environment.iter().cloned());
         command
     }
 
@@ -62,7 +73,8 @@ impl Lab {
     /// The exit status, standard output and standard error.
     pub fn try_run(&self, line: &str) -> (i32, String, String) {
         let output = self.command(line).output().unwrap();
-        let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let [out, errors] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         (output.status.code().unwrap_or(-1), out, errors)
     }
 
@@ -92,15 +104,21 @@ impl Lab {
 
     /// Makes `display.json`, and the rig's own: gamma 2.2, 53 cm wide.
     pub fn calibrate(&self, white: f64, distance_cm: f64) {
-        let readings: String = (0..=255).step_by(5).map(|code| format!("{code},{}\n", gamma(white, code))).collect();
+        let readings: String = (0..=255)
+            .step_by(5)
+            .map(|code| format!("{code},{}\n", gamma(white, code)))
+            .collect();
         self.write("readings.csv", format!("level,luminance\n{readings}"));
         self.run(&format!("calibrate --from readings.csv --out display.json --width 53cm --distance {distance_cm}cm"));
     }
 
     /// An image's red, green and blue codes, row by row.
     pub fn picture(&self, name: &str) -> Vec<[u8; 3]> {
-        let mut reader =
-            png::Decoder::new(std::io::Cursor::new(std::fs::read(self.path(name)).unwrap())).read_info().unwrap();
+        let mut reader = png::Decoder::new(std::io::Cursor::new(
+            std::fs::read(self.path(name)).unwrap(),
+        ))
+        .read_info()
+        .unwrap();
         let mut bytes = vec![0; reader.output_buffer_size().unwrap()];
         reader.next_frame(&mut bytes).unwrap();
         bytes.as_chunks().0.to_vec()

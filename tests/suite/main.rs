@@ -31,16 +31,25 @@ fn draws(seed: u64) -> Generator {
 
 #[track_caller]
 fn assert_near(found: f64, expected: f64, tolerance: f64) {
-    assert!((found - expected).abs() <= tolerance, "{found} is not within {tolerance} of {expected}");
+    assert!(
+        (found - expected).abs() <= tolerance,
+        "{found} is not within {tolerance} of {expected}"
+    );
 }
 
 #[track_caller]
 fn assert_says(text: &str, phrases: &[&str]) {
-    phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "`{phrase}` is not in:\n{text}"));
+    phrases
+        .iter()
+        .for_each(|phrase| assert!(text.contains(phrase), "`{phrase}` is not in:\n{text}"));
 }
 
 fn numbers(list: &serde_json::Value) -> Vec<f64> {
-    list.as_array().unwrap().iter().map(|value| value.as_f64().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|value| value.as_f64().unwrap())
+        .collect()
 }
 
 fn template(name: &str) -> String {
@@ -51,8 +60,17 @@ fn template(name: &str) -> String {
 fn plan(text: &str) -> std::sync::Arc<fechner::protocol::Plan> {
     use fechner::protocol::{Plan, Protocol, Rig, Source, builtin};
     let files = Box::new(|name: &str| Ok(builtin::file(name).unwrap().to_vec()));
-    let protocol = Protocol::read(Source::parse("test.json", text.as_bytes()).unwrap(), files, &[]).unwrap();
-    Plan::new(&protocol.into(), Rig::new(&fechner::calibration::Calibration::nominal(), 60.0), 0)
-        .unwrap_or_else(|error| panic!("{error}"))
-        .into()
+    let protocol = Protocol::read(
+        Source::parse("test.json", text.as_bytes()).unwrap(),
+        files,
+        &[],
+    )
+    .unwrap();
+    Plan::new(
+        &protocol.into(),
+        Rig::new(&fechner::calibration::Calibration::nominal(), 60.0),
+        0,
+    )
+    .unwrap_or_else(|error| panic!("{error}"))
+    .into()
 }

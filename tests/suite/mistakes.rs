@@ -60,8 +60,11 @@ fn each_mistake_gets_its_place_and_its_remedy() {
     lab.run("new spectrogram-similarity");
     for [name, right, wrong, place, remedy] in MISTAKES {
         let text = template(name).replacen(right, wrong, 1);
-        let line =
-            1 + text[..text.find(place).unwrap_or_else(|| panic!("no {place} after {wrong}"))].matches('\n').count();
+        let line = 1 + text[..text
+            .find(place)
+            .unwrap_or_else(|| panic!("no {place} after {wrong}"))]
+            .matches('\n')
+            .count();
         lab.write("p.json", &text);
         let (status, _, message) = lab.try_run("check p.json");
         if status != 2
@@ -69,7 +72,9 @@ fn each_mistake_gets_its_place_and_its_remedy() {
             || !message.contains(remedy)
             || !message.contains("help:")
         {
-            failures.push(format!("{wrong} should be blamed on line {line} with `{remedy}`:\n{message}"));
+            failures.push(format!(
+                "{wrong} should be blamed on line {line} with `{remedy}`:\n{message}"
+            ));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
@@ -85,7 +90,10 @@ fn all_errors_come_at_once() {
             .replace("600 ms", "600")
             .replace("800 Hz", "8 Hz"),
     );
-    assert_says(&lab.refusal("check p.json"), &["titel", "has no unit", "20 to 20000 Hz"]);
+    assert_says(
+        &lab.refusal("check p.json"),
+        &["titel", "has no unit", "20 to 20000 Hz"],
+    );
 }
 
 #[test]
@@ -93,22 +101,37 @@ fn comments_trailing_commas_and_a_byte_order_mark_change_nothing() {
     let lab = Lab::new();
     lab.write(
         "p.json",
-        format!("\u{feff}/* mine */{}", template("gabor-staircase").replace("[1, 2]", "[1, 2,]").replace('\n', "\r\n")),
+        format!(
+            "\u{feff}/* mine */{}",
+            template("gabor-staircase")
+                .replace("[1, 2]", "[1, 2,]")
+                .replace('\n', "\r\n")
+        ),
     );
     assert_eq!(lab.run("check p.json"), lab.run("check gabor-staircase"));
     assert_says(
         &lab.run("check disc-identification"),
-        &["100 trials and 20 of practice", "34 frames (566.7 ms)", "Stimulus bb: 56.9 x 56.9 px"],
+        &[
+            "100 trials and 20 of practice",
+            "34 frames (566.7 ms)",
+            "Stimulus bb: 56.9 x 56.9 px",
+        ],
     );
 }
 
 #[test]
 fn a_session_is_refused_before_any_window_opens() {
     let lab = Lab::new();
-    assert_says(&lab.refusal("run disc-identification --observer a"), &["measured calibration", "--pilot"]);
+    assert_says(
+        &lab.refusal("run disc-identification --observer a"),
+        &["measured calibration", "--pilot"],
+    );
     let nominal = crate::lab::project("calibration/nominal-srgb.json");
     assert_says(
-        &lab.refusal(&format!("run disc-identification --observer a --calibration {}", nominal.display())),
+        &lab.refusal(&format!(
+            "run disc-identification --observer a --calibration {}",
+            nominal.display()
+        )),
         &["nominal"],
     );
     lab.calibrate(100.0, 180.0);
@@ -116,8 +139,14 @@ fn a_session_is_refused_before_any_window_opens() {
         &lab.refusal("run spectrogram-identification --observer a"),
         &["beyond the display", "luminance_scale"],
     );
-    assert_says(&lab.refusal("run gabor-staircase --observer a --observer b"), &["several observers"]);
-    assert_says(&lab.refusal("render demo --stimulus bb --contrast 0.9 --out x.png"), &["reaches only"]);
+    assert_says(
+        &lab.refusal("run gabor-staircase --observer a --observer b"),
+        &["several observers"],
+    );
+    assert_says(
+        &lab.refusal("render demo --stimulus bb --contrast 0.9 --out x.png"),
+        &["reaches only"],
+    );
     assert!(!lab.path("data").exists());
 }
 
@@ -126,7 +155,9 @@ fn nothing_of_the_users_is_overwritten() {
     let lab = Lab::new();
     lab.calibrate(100.0, 180.0);
     lab.run("simulate demo");
-    ["mine.json", "mine.png", "mine/report.html"].iter().for_each(|name| lab.write(name, "mine"));
+    ["mine.json", "mine.png", "mine/report.html"]
+        .iter()
+        .for_each(|name| lab.write(name, "mine"));
     let calibrate = "calibrate --from readings.csv --width 1m --distance 1m --out mine.json";
     for line in [
         "new demo mine.json",
@@ -137,7 +168,11 @@ fn nothing_of_the_users_is_overwritten() {
     ] {
         assert_says(&lab.refusal(line), &["already exists"]);
     }
-    assert!(["mine.json", "mine.png", "mine/report.html"].iter().all(|name| lab.read(name) == "mine"));
+    assert!(
+        ["mine.json", "mine.png", "mine/report.html"]
+            .iter()
+            .all(|name| lab.read(name) == "mine")
+    );
 }
 
 #[test]

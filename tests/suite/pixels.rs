@@ -23,13 +23,20 @@ fn one_stimulus(top: &str, layers: &str) -> String {
 }
 
 fn luminances(scene: &Scene) -> Vec<f64> {
-    Renderer::luminances(&GPU, &Calibration::nominal(), scene).unwrap().into_iter().map(f64::from).collect()
+    Renderer::luminances(&GPU, &Calibration::nominal(), scene)
+        .unwrap()
+        .into_iter()
+        .map(f64::from)
+        .collect()
 }
 
 /// The sum of the layers at each pixel, before dithering.
 fn pattern(layers: &str, frame: u32) -> Vec<f64> {
     let scene = stimulus(&plan(&one_stimulus("", layers)), "s", None, 1, frame).unwrap();
-    luminances(&scene).iter().map(|luminance| (luminance / 50.0 - 1.0) / 0.25).collect()
+    luminances(&scene)
+        .iter()
+        .map(|luminance| (luminance / 50.0 - 1.0) / 0.25)
+        .collect()
 }
 
 fn centre_of(pixel: usize) -> [f64; 2] {
@@ -38,33 +45,51 @@ fn centre_of(pixel: usize) -> [f64; 2] {
 
 /// The worst miss over the pixels at which `formula` gives a value.
 fn worst(drawn: &[f64], formula: impl Fn(f64, f64) -> Option<f64>) -> f64 {
-    let misses = drawn
-        .iter()
-        .enumerate()
-        .filter_map(|(pixel, value)| Some((formula(centre_of(pixel)[0], centre_of(pixel)[1])? - value).abs()));
+    let misses = drawn.iter().enumerate().filter_map(|(pixel, value)| {
+        Some((formula(centre_of(pixel)[0], centre_of(pixel)[1])? - value).abs())
+    });
     misses.reduce(f64::max).unwrap()
 }
 
 fn middle(values: &[f64], [width, height]: [usize; 2]) -> Vec<f64> {
-    iproduct!(540 - height / 2..540 + height / 2, 960 - width / 2..960 + width / 2)
-        .map(|(y, x)| values[y * 1920 + x])
-        .collect()
+    iproduct!(
+        540 - height / 2..540 + height / 2,
+        960 - width / 2..960 + width / 2
+    )
+    .map(|(y, x)| values[y * 1920 + x])
+    .collect()
 }
 
 fn rendered(lab: &Lab, arguments: &str, white: f64) -> Vec<f64> {
-    lab.run(&format!("render {arguments} --calibration display.json --out frame.png"));
+    lab.run(&format!(
+        "render {arguments} --calibration display.json --out frame.png"
+    ));
     let response = (0..=255).map(|code| gamma(white, code)).collect_vec();
-    lab.picture("frame.png").into_iter().map(|pixel| light(pixel, |code| response[usize::from(code)])).collect()
+    lab.picture("frame.png")
+        .into_iter()
+        .map(|pixel| light(pixel, |code| response[usize::from(code)]))
+        .collect()
 }
 
 #[test]
 fn mean_contrast_is_as_asked_far_below_one_code() {
     let lab = Lab::new();
     lab.calibrate(100.0, 180.0);
-    lab.write("p.json", one_stimulus("", r#"{"type": "bar", "size": ["400 px", "400 px"]}"#));
+    lab.write(
+        "p.json",
+        one_stimulus("", r#"{"type": "bar", "size": ["400 px", "400 px"]}"#),
+    );
     for (contrast, sign) in iproduct!([0.00004, 0.0003, 0.002, 0.005, 0.04, 0.3], [1.0, -1.0]) {
-        let frame = rendered(&lab, &format!("p.json --stimulus s --contrast {}", sign * contrast), 100.0);
-        assert_near(mean(&middle(&frame, [400, 400])) / 50.0 - 1.0, sign * contrast, 1e-5);
+        let frame = rendered(
+            &lab,
+            &format!("p.json --stimulus s --contrast {}", sign * contrast),
+            100.0,
+        );
+        assert_near(
+            mean(&middle(&frame, [400, 400])) / 50.0 - 1.0,
+            sign * contrast,
+            1e-5,
+        );
     }
 }
 
@@ -72,20 +97,42 @@ fn mean_contrast_is_as_asked_far_below_one_code() {
 fn dither_is_faint_after_a_blur_and_moves_each_frame() {
     let lab = Lab::new();
     lab.calibrate(100.0, 180.0);
-    lab.write("p.json", one_stimulus("", r#"{"type": "bar", "size": ["400 px", "400 px"]}"#));
-    let kernel = (-10..=10).map(|offset| (-f64::from(offset * offset) / 8.0).exp()).collect_vec();
+    lab.write(
+        "p.json",
+        one_stimulus("", r#"{"type": "bar", "size": ["400 px", "400 px"]}"#),
+    );
+    let kernel = (-10..=10)
+        .map(|offset| (-f64::from(offset * offset) / 8.0).exp())
+        .collect_vec();
     let total = kernel.iter().sum::<f64>().powi(2);
     for contrast in [0.0, 0.002, 0.004, 0.006, 0.008, 0.01] {
-        let patch = middle(&rendered(&lab, &format!("p.json --stimulus s --contrast {contrast}"), 100.0), [200, 200]);
+        let patch = middle(
+            &rendered(
+                &lab,
+                &format!("p.json --stimulus s --contrast {contrast}"),
+                100.0,
+            ),
+            [200, 200],
+        );
         let blurred = iproduct!(0..180, 0..180).map(|(y, x)| {
-            iproduct!(0..21, 0..21).map(|(j, i)| kernel[j] * kernel[i] * patch[(y + j) * 200 + x + i]).sum::<f64>()
+            iproduct!(0..21, 0..21)
+                .map(|(j, i)| kernel[j] * kernel[i] * patch[(y + j) * 200 + x + i])
+                .sum::<f64>()
                 / total
         });
         let rms = deviation(&blurred.collect_vec()) / 50.0;
         assert!(rms <= 1e-4, "{rms} at contrast {contrast}");
     }
-    let [first, second] = [0, 1]
-        .map(|frame| middle(&rendered(&lab, &format!("p.json --stimulus blank --frame {frame}"), 100.0), [200, 200]));
+    let [first, second] = [0, 1].map(|frame| {
+        middle(
+            &rendered(
+                &lab,
+                &format!("p.json --stimulus blank --frame {frame}"),
+                100.0,
+            ),
+            [200, 200],
+        )
+    });
     assert!(line(&first, &second).r.abs() < 0.1);
 }
 
@@ -95,8 +142,17 @@ fn radii_a_fifth_of_a_pixel_apart_differ_by_the_right_light() {
     lab.calibrate(100.0, distance);
     // One frame's dither leaves several percent of noise on so few pixels, so this takes the 34 frames of a trial.
     let [big, small] = ["bb", "bs"].map(|name| {
-        let frame = |frame| rendered(&lab, &format!("disc-identification --stimulus {name} --frame {frame}"), 100.0);
-        (0..34).map(|index| middle(&frame(index), [40, 40]).iter().sum::<f64>()).sum::<f64>() / 34.0
+        let frame = |frame| {
+            rendered(
+                &lab,
+                &format!("disc-identification --stimulus {name} --frame {frame}"),
+                100.0,
+            )
+        };
+        (0..34)
+            .map(|index| middle(&frame(index), [40, 40]).iter().sum::<f64>())
+            .sum::<f64>()
+            / 34.0
     });
     let exact = 50.0 * 0.18 * -0.5 * PI * 38.0 * 38.0 * (0.075f64.powi(2) - 0.07f64.powi(2));
     assert_near((big - small) / exact, 1.0, 0.05);
@@ -105,10 +161,17 @@ fn radii_a_fifth_of_a_pixel_apart_differ_by_the_right_light() {
 #[test]
 fn bessel_matches_j0_over_the_whole_field() {
     for cycles in [0.5, 2.5, 7.0, 20.0] {
-        let drawn = pattern(&format!(r#"{{"type": "bessel", "frequency": "{cycles} c/deg", "radius": "2.3 deg"}}"#), 0);
-        let inside = |x: f64, y: f64| Some(x.hypot(y)).filter(|&radius| radius < 2.3 * PIXELS_PER_DEGREE - 0.71);
+        let drawn = pattern(
+            &format!(r#"{{"type": "bessel", "frequency": "{cycles} c/deg", "radius": "2.3 deg"}}"#),
+            0,
+        );
+        let inside = |x: f64, y: f64| {
+            Some(x.hypot(y)).filter(|&radius| radius < 2.3 * PIXELS_PER_DEGREE - 0.71)
+        };
         assert_near(
-            worst(&drawn, |x, y| inside(x, y).map(|radius| libm::j0(TAU * cycles * radius / PIXELS_PER_DEGREE))),
+            worst(&drawn, |x, y| {
+                inside(x, y).map(|radius| libm::j0(TAU * cycles * radius / PIXELS_PER_DEGREE))
+            }),
             0.0,
             1e-4,
         );
@@ -128,9 +191,15 @@ fn gratings_gabors_and_blobs_match_their_formulas() {
     };
     assert_near(worst(&pattern(gabor, 7), expected), 0.0, 1e-4);
     let summed = r#"{"type": "grating", "frequency": "5 c/deg", "flicker": "2 Hz"}, {"type": "blob", "sigma": "20 px", "weight": -0.5, "fade": "200 ms"}"#;
-    let (flicker, fade) = ((TAU * 2.0 * 4.0 / 60.0).cos(), (PI / 2.0 * 4.5 / 12.0).sin().powi(2));
+    let (flicker, fade) = (
+        (TAU * 2.0 * 4.0 / 60.0).cos(),
+        (PI / 2.0 * 4.5 / 12.0).sin().powi(2),
+    );
     let expected = |x: f64, y: f64| {
-        Some(flicker * (TAU * 5.0 * x / PIXELS_PER_DEGREE).cos() - 0.5 * fade * (-(x * x + y * y) / 800.0).exp())
+        Some(
+            flicker * (TAU * 5.0 * x / PIXELS_PER_DEGREE).cos()
+                - 0.5 * fade * (-(x * x + y * y) / 800.0).exp(),
+        )
     };
     assert_near(worst(&pattern(summed, 4), expected), 0.0, 1e-4);
 }
@@ -157,24 +226,56 @@ fn in_disc(x: f64, y: f64, radius: f64) -> f64 {
 #[test]
 fn edge_pixels_carry_their_covered_area() {
     for radius in [0.4, 1.0, 2.66, 28.4, 300.7] {
-        let drawn = pattern(&format!(r#"{{"type": "disc", "radius": "{radius} px", "at": ["0.3 px", "-0.2 px"]}}"#), 0);
-        assert_near(worst(&drawn, |x, y| Some(in_disc(x - 0.3, y + 0.2, radius))), 0.0, 1e-4);
+        let drawn = pattern(
+            &format!(r#"{{"type": "disc", "radius": "{radius} px", "at": ["0.3 px", "-0.2 px"]}}"#),
+            0,
+        );
+        assert_near(
+            worst(&drawn, |x, y| Some(in_disc(x - 0.3, y + 0.2, radius))),
+            0.0,
+            1e-4,
+        );
     }
-    let ring = pattern(r#"{"type": "ring", "radius": "80 px", "inner_radius": "79.6 px"}"#, 0);
-    assert_near(worst(&ring, |x, y| Some(in_disc(x, y, 80.0) - in_disc(x, y, 79.6))), 0.0, 1e-4);
+    let ring = pattern(
+        r#"{"type": "ring", "radius": "80 px", "inner_radius": "79.6 px"}"#,
+        0,
+    );
+    assert_near(
+        worst(&ring, |x, y| {
+            Some(in_disc(x, y, 80.0) - in_disc(x, y, 79.6))
+        }),
+        0.0,
+        1e-4,
+    );
     let (sin, cos) = 70f64.to_radians().sin_cos();
     let band = |x: f64, y: f64, centre: f64, half: f64| {
-        covered(x, y, |x| [half, -half].map(|edge| (x * cos - centre - edge) / sin))
+        covered(x, y, |x| {
+            [half, -half].map(|edge| (x * cos - centre - edge) / sin)
+        })
     };
-    let bar = pattern(r#"{"type": "bar", "size": ["3.3 px", "200 px"], "orientation": "70 deg"}"#, 0);
-    assert_near(worst(&bar, |x, y| (x.hypot(y) < 40.0).then(|| band(x, y, 0.0, 1.65))), 0.0, 1e-4);
+    let bar = pattern(
+        r#"{"type": "bar", "size": ["3.3 px", "200 px"], "orientation": "70 deg"}"#,
+        0,
+    );
+    assert_near(
+        worst(&bar, |x, y| {
+            (x.hypot(y) < 40.0).then(|| band(x, y, 0.0, 1.65))
+        }),
+        0.0,
+        1e-4,
+    );
     let (square, period) = (
-        pattern(r#"{"type": "grating", "waveform": "square", "frequency": "9 c/deg", "orientation": "70 deg"}"#, 0),
+        pattern(
+            r#"{"type": "grating", "waveform": "square", "frequency": "9 c/deg", "orientation": "70 deg"}"#,
+            0,
+        ),
         PIXELS_PER_DEGREE / 9.0,
     );
     let nearest_stripe = |x: f64, y: f64| ((x * cos - y * sin) / period).round() * period;
     assert_near(
-        worst(&square, |x, y| (x.hypot(y) < 40.0).then(|| 2.0 * band(x, y, nearest_stripe(x, y), period / 4.0) - 1.0)),
+        worst(&square, |x, y| {
+            (x.hypot(y) < 40.0).then(|| 2.0 * band(x, y, nearest_stripe(x, y), period / 4.0) - 1.0)
+        }),
         0.0,
         1e-4,
     );
@@ -191,53 +292,108 @@ fn the_field_is_dark_outside_and_the_dot_covers_the_stimulus() {
         let stimulus = 50.0 * (1.0 + 0.25 * (in_disc(x, y, 100.0) - 0.4 * in_disc(x, y, 240.0)));
         Some((stimulus + (20.0 - stimulus) * in_disc(x, y, 5.0)) * in_disc(x, y, 250.0))
     };
-    assert_near(worst(&luminances(&stimulus(&plan, "s", None, 0, 0).unwrap()), expected), 0.0, 5e-3);
+    assert_near(
+        worst(
+            &luminances(&stimulus(&plan, "s", None, 0, 0).unwrap()),
+            expected,
+        ),
+        0.0,
+        5e-3,
+    );
 }
 
 #[test]
 fn noise_has_unit_deviation_and_its_stated_spectrum() {
     let noise = |kind: &str| {
-        middle(&pattern(&format!(r#"{{"type": "noise", "size": ["256 px", "256 px"]{kind}}}"#), 0), [256, 256])
+        middle(
+            &pattern(
+                &format!(r#"{{"type": "noise", "size": ["256 px", "256 px"]{kind}}}"#),
+                0,
+            ),
+            [256, 256],
+        )
     };
     // The power along rows, at so many cycles across the patch.
     let power = |values: &[f64], cycles: f64| {
         let part = |row: &[f64], wave: fn(f64) -> f64| {
-            (0..).zip(row).map(|(x, value)| value * wave(TAU * cycles * f64::from(x) / 256.0)).sum::<f64>()
+            (0..)
+                .zip(row)
+                .map(|(x, value)| value * wave(TAU * cycles * f64::from(x) / 256.0))
+                .sum::<f64>()
         };
-        values.chunks(256).map(|row| part(row, f64::cos).powi(2) + part(row, f64::sin).powi(2)).sum::<f64>()
+        values
+            .chunks(256)
+            .map(|row| part(row, f64::cos).powi(2) + part(row, f64::sin).powi(2))
+            .sum::<f64>()
     };
-    let (white, pink, band) =
-        (noise(""), noise(r#", "spectrum": "pink""#), noise(r#", "band": ["4 c/deg", "8 c/deg"]"#));
-    [&white, &pink, &band].iter().for_each(|values| assert_near(deviation(values), 1.0, 0.015));
+    let (white, pink, band) = (
+        noise(""),
+        noise(r#", "spectrum": "pink""#),
+        noise(r#", "band": ["4 c/deg", "8 c/deg"]"#),
+    );
+    [&white, &pink, &band]
+        .iter()
+        .for_each(|values| assert_near(deviation(values), 1.0, 0.015));
     assert_near(power(&white, 8.0) / power(&white, 64.0), 1.0, 0.3);
     // Summed over vertical frequencies, a power of 1/f^2 falls as atan(128/f)/f.
-    assert_near(power(&pink, 16.0) / power(&pink, 64.0), 4.0 * 8f64.atan() / 2f64.atan(), 2.0);
+    assert_near(
+        power(&pink, 16.0) / power(&pink, 64.0),
+        4.0 * 8f64.atan() / 2f64.atan(),
+        2.0,
+    );
     assert!(power(&band, 12.0) > 1e3 * power(&band, 20.0));
 }
 
 #[test]
 fn images_and_letters_have_their_stated_luminance_and_size() {
     let (lab, mut bytes) = (Lab::new(), Vec::new());
-    png::Encoder::new(&mut bytes, 2, 2).write_header().unwrap().write_image_data(&[0, 128, 255, 64]).unwrap();
+    png::Encoder::new(&mut bytes, 2, 2)
+        .write_header()
+        .unwrap()
+        .write_image_data(&[0, 128, 255, 64])
+        .unwrap();
     lab.write("four.png", bytes);
     lab.calibrate(100.0, 180.0);
-    let srgb = |code: f64| if code > 10.0 { ((code / 255.0 + 0.055) / 1.055).powf(2.4) } else { 0.0 };
-    for (meaning, decode) in [("srgb", srgb as fn(f64) -> f64), ("linear", |code| code / 255.0)] {
+    let srgb = |code: f64| {
+        if code > 10.0 {
+            ((code / 255.0 + 0.055) / 1.055).powf(2.4)
+        } else {
+            0.0
+        }
+    };
+    for (meaning, decode) in [
+        ("srgb", srgb as fn(f64) -> f64),
+        ("linear", |code| code / 255.0),
+    ] {
         let layer = format!(
             r#"{{"type": "image", "file": "four.png", "width": "256 px", "meaning": "{meaning}", "black": "10 cd/m2", "white": "90 cd/m2"}}"#
         );
         lab.write("p.json", one_stimulus("", &layer));
-        let picture = middle(&rendered(&lab, "p.json --stimulus s --contrast 1", 100.0), [256, 256]);
+        let picture = middle(
+            &rendered(&lab, "p.json --stimulus s --contrast 1", 100.0),
+            [256, 256],
+        );
         for (quarter, code) in [0.0, 128.0, 255.0, 64.0].into_iter().enumerate() {
-            let own =
-                iproduct!(0..128, 0..128).map(|(y, x)| picture[(quarter / 2 * 128 + y) * 256 + quarter % 2 * 128 + x]);
+            let own = iproduct!(0..128, 0..128)
+                .map(|(y, x)| picture[(quarter / 2 * 128 + y) * 256 + quarter % 2 * 128 + x]);
             assert_near(mean(&own.collect_vec()), 10.0 + 80.0 * decode(code), 1e-3);
         }
     }
     // In DejaVu Sans, a capital I is a bar of 202 by 1493 units.
-    let letter = pattern(r#"{"type": "letter", "text": "I", "height": "100 px", "orientation": "90 deg"}"#, 0);
-    assert_near(letter.iter().sum::<f64>(), 100.0 * 100.0 * 202.0 / 1493.0, 1.0);
-    assert_near(letter[540 * 1920..541 * 1920].iter().sum::<f64>(), 100.0, 0.05);
+    let letter = pattern(
+        r#"{"type": "letter", "text": "I", "height": "100 px", "orientation": "90 deg"}"#,
+        0,
+    );
+    assert_near(
+        letter.iter().sum::<f64>(),
+        100.0 * 100.0 * 202.0 / 1493.0,
+        1.0,
+    );
+    assert_near(
+        letter[540 * 1920..541 * 1920].iter().sum::<f64>(),
+        100.0,
+        0.05,
+    );
 }
 
 #[test]
@@ -249,33 +405,62 @@ fn spectrograms_measure_back_from_render() {
         [("similarity", 1.0), ("identification", 0.3)],
         (1..).zip([15.0, 16.0, 21.0, 22.0, 23.0, 24.0, 17.0, 18.0])
     ) {
-        let frame = rendered(&lab, &format!("spectrogram-{protocol} --stimulus {name} --seed {name}"), 320.0);
+        let frame = rendered(
+            &lab,
+            &format!("spectrogram-{protocol} --stimulus {name} --seed {name}"),
+            320.0,
+        );
         let grey = |x: usize, y: usize| {
-            let [column, row] =
-                [960.0 + width * ((x as f64 + 0.5) / 256.0 - 0.5), 540.0 - height * ((y as f64 + 0.5) / 128.0 - 0.5)];
+            let [column, row] = [
+                960.0 + width * ((x as f64 + 0.5) / 256.0 - 0.5),
+                540.0 - height * ((y as f64 + 0.5) / 128.0 - 0.5),
+            ];
             255.0 * (frame[row as usize * 1920 + column as usize] / 308.0).powf(1.0 / 2.326)
         };
-        let darkness = (0..128).map(|y| 128.0 - mean(&(0..256).map(|x| grey(x, y)).collect_vec())).collect_vec();
-        let wave = |cycles: f64| (0..128).map(|y| (TAU * cycles * f64::from(y) / 128.0).sin()).collect_vec();
+        let darkness = (0..128)
+            .map(|y| 128.0 - mean(&(0..256).map(|x| grey(x, y)).collect_vec()))
+            .collect_vec();
+        let wave = |cycles: f64| {
+            (0..128)
+                .map(|y| (TAU * cycles * f64::from(y) / 128.0).sin())
+                .collect_vec()
+        };
         assert_near(mean(&darkness), 20.0, 0.3);
         assert_near(line(&wave(cycles), &darkness).slope / 20.0, depth, 0.02);
         assert_near(line(&wave(cycles + 1.0), &darkness).slope / 20.0, 0.0, 0.02);
         let residuals = (0..256).flat_map(|x| {
             let column = (0..128).map(|y| grey(x, y)).collect_vec();
             let fit = line(&wave(cycles), &column);
-            column.into_iter().zip(wave(cycles)).map(move |(grey, wave)| grey - fit.intercept - fit.slope * wave)
+            column
+                .into_iter()
+                .zip(wave(cycles))
+                .map(move |(grey, wave)| grey - fit.intercept - fit.slope * wave)
         });
-        assert_near(deviation(&residuals.collect_vec()) * (128.0f64 / 126.0).sqrt(), 15.0, 0.25);
+        assert_near(
+            deviation(&residuals.collect_vec()) * (128.0f64 / 126.0).sqrt(),
+            15.0,
+            0.25,
+        );
     }
 }
 
 #[test]
 fn a_stage_shows_the_bottom_of_the_same_picture_at_the_top() {
-    let plan =
-        plan(&template("spectrogram-partial-1").replace(r#"["6.87 deg", "3.44 deg"]"#, r#"["512 px", "256 px"]"#));
-    let (trial, composer) = (std::sync::Arc::new(plan.every_trial().next().unwrap()), Composer::plain(plan.clone(), 3));
+    let plan = plan(
+        &template("spectrogram-partial-1")
+            .replace(r#"["6.87 deg", "3.44 deg"]"#, r#"["512 px", "256 px"]"#),
+    );
+    let (trial, composer) = (
+        std::sync::Arc::new(plan.every_trial().next().unwrap()),
+        Composer::plain(plan.clone(), 3),
+    );
     let stage = |phase| {
-        middle(&luminances(&composer.scene(&View::Trial(trial.clone(), trial.script.opening(phase)), 0)), [512, 256])
+        middle(
+            &luminances(
+                &composer.scene(&View::Trial(trial.clone(), trial.script.opening(phase)), 0),
+            ),
+            [512, 256],
+        )
     };
     let (second, whole, shown) = (stage(2), stage(5), 2 * 51 * 512);
     assert!(second[..shown] == whole[whole.len() - shown..] && deviation(&second[..shown]) > 5.0);
@@ -289,14 +474,30 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
         let top = f64::from((1 << bits) - 1);
         let calibration = Calibration {
             bits,
-            luminance: (0..1 << bits).map(|code| response(f64::from(code) / top)).collect(),
+            luminance: (0..1 << bits)
+                .map(|code| response(f64::from(code) / top))
+                .collect(),
             ..Calibration::nominal()
         };
         let mut renderer = Renderer::offscreen(&GPU, &calibration);
         for background in [0.5, 0.51, 3.0, 47.123, 150.4, 150.5] {
-            let codes = renderer.codes(&Scene { background, ..Scene::default() }, [128, 128]).unwrap();
+            let codes = renderer
+                .codes(
+                    &Scene {
+                        background,
+                        ..Scene::default()
+                    },
+                    [128, 128],
+                )
+                .unwrap();
             assert_near(
-                mean(&codes.as_flattened().iter().map(|&code| response(f64::from(code) / top)).collect_vec()),
+                mean(
+                    &codes
+                        .as_flattened()
+                        .iter()
+                        .map(|&code| response(f64::from(code) / top))
+                        .collect_vec(),
+                ),
                 background,
                 2e-4,
             );
@@ -306,7 +507,15 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
 
 #[test]
 fn an_empty_text_leaves_no_mark_on_a_patch() {
-    let page = fechner::session::Lettering::new([1920, 1080], 50.0, [0.0, 200.0]).page("", "A hint");
-    let scene = Scene { layers: vec![fechner::stimulus::Layer::patch(200.0, [0.0; 2], [400.0; 2])], ..page };
-    assert!(middle(&luminances(&scene), [400, 400]).iter().all(|&luminance| luminance > 199.999));
+    let page =
+        fechner::session::Lettering::new([1920, 1080], 50.0, [0.0, 200.0]).page("", "A hint");
+    let scene = Scene {
+        layers: vec![fechner::stimulus::Layer::patch(200.0, [0.0; 2], [400.0; 2])],
+        ..page
+    };
+    assert!(
+        middle(&luminances(&scene), [400, 400])
+            .iter()
+            .all(|&luminance| luminance > 199.999)
+    );
 }

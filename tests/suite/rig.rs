@@ -27,11 +27,19 @@ impl Running {
     }
 
     pub fn status(&mut self) -> i32 {
-        until("the program to end", || self.0.try_wait().unwrap()).code().unwrap_or(-1)
+        until("the program to end", || self.0.try_wait().unwrap())
+            .code()
+            .unwrap_or(-1)
     }
 
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("kill").args([name, &self.0.id().to_string()]).status().unwrap().success());
+        assert!(
+            Command::new("kill")
+                .args([name, &self.0.id().to_string()])
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -45,7 +53,10 @@ pub fn until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = found() {
             return found;
         }
-        assert!(started.elapsed() < Duration::from_secs(120), "waited in vain for {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "waited in vain for {what}"
+        );
         std::thread::sleep(Duration::from_micros(300));
     }
 }
@@ -60,19 +71,31 @@ impl Screen {
         let (file, mut header) = (std::fs::File::open(path).unwrap(), [0; 80]);
         file.read_exact_at(&mut header, 0).unwrap();
         let word = |at: usize| u64::from(u32::from_be_bytes(header.as_chunks().0[at]));
-        Self { start: word(0) + 12 * word(19), file }
+        Self {
+            start: word(0) + 12 * word(19),
+            file,
+        }
     }
 
     /// Pixels in reading order, from a column and a row.
     pub fn pixels(&self, [x, y]: [u64; 2], count: usize) -> Vec<[u8; 3]> {
         let mut bytes = vec![0; 4 * count];
-        self.file.read_exact_at(&mut bytes, self.start + 4 * (y * 1920 + x)).unwrap();
-        bytes.as_chunks().0.iter().map(|&[blue, green, red, _]| [red, green, blue]).collect()
+        self.file
+            .read_exact_at(&mut bytes, self.start + 4 * (y * 1920 + x))
+            .unwrap();
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&[blue, green, red, _]| [red, green, blue])
+            .collect()
     }
 
     /// A square about the centre.
     pub fn middle(&self, side: u64) -> Vec<[u8; 3]> {
-        (540 - side / 2..540 + side / 2).flat_map(|y| self.pixels([960 - side / 2, y], side as usize)).collect()
+        (540 - side / 2..540 + side / 2)
+            .flat_map(|y| self.pixels([960 - side / 2, y], side as usize))
+            .collect()
     }
 
     pub fn green(&self, at: [u64; 2]) -> u8 {
@@ -112,27 +135,58 @@ impl Rig {
 
     fn launch(mut command: Command) -> Self {
         let script = "env | grep -E '^(DISPLAY|WAYLAND_DISPLAY|XDG_RUNTIME_DIR|PULSE_SERVER|ALSA_CONFIG_PATH|RIG_FRAMEBUFFER)='; echo; cat";
-        let mut servers =
-            command.args(["sh", "-c", script]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(servers.stdout.take().unwrap()).lines().map(Result::unwrap);
+        let mut servers = command
+            .args(["sh", "-c", script])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let lines = BufReader::new(servers.stdout.take().unwrap())
+            .lines()
+            .map(Result::unwrap);
         let mut lab = Lab::new();
-        lab.environment =
-            lines.map_while(|line| line.split_once('=').map(|(name, value)| (name.into(), value.into()))).collect();
-        let variable = |name: &str| &lab.environment.iter().find(|(known, _)| known == name).expect("the rig starts").1;
+        lab.environment = lines
+            .map_while(|line| {
+                line.split_once('=')
+                    .map(|(name, value)| (name.into(), value.into()))
+            })
+            .collect();
+        let variable = |name: &str| {
+            &lab.environment
+                .iter()
+                .find(|(known, _)| known == name)
+                .expect("the rig starts")
+                .1
+        };
         let keyboard = x11rb::connect(Some(variable("DISPLAY"))).unwrap().0;
-        Self { screen: Screen::open(variable("RIG_FRAMEBUFFER")), keyboard, servers, lab }
+        Self {
+            screen: Screen::open(variable("RIG_FRAMEBUFFER")),
+            keyboard,
+            servers,
+            lab,
+        }
     }
 
     pub fn another_screen(&self) -> Screen {
-        Screen { file: self.screen.file.try_clone().unwrap(), start: self.screen.start }
+        Screen {
+            file: self.screen.file.try_clone().unwrap(),
+            start: self.screen.start,
+        }
     }
 
     /// A real key event, through the XTEST extension's FakeInput request.
     pub fn key_event(&self, code: u8, down: bool) {
         let mut request = [0; 36];
-        let extension = self.keyboard.extension_information("XTEST").unwrap().unwrap().major_opcode;
+        let extension = self
+            .keyboard
+            .extension_information("XTEST")
+            .unwrap()
+            .unwrap()
+            .major_opcode;
         request[..6].copy_from_slice(&[extension, 2, 9, 0, if down { 2 } else { 3 }, code]);
-        self.keyboard.send_request_without_reply(&[IoSlice::new(&request)], Vec::new()).unwrap();
+        self.keyboard
+            .send_request_without_reply(&[IoSlice::new(&request)], Vec::new())
+            .unwrap();
         self.keyboard.flush().unwrap();
     }
 
@@ -169,8 +223,20 @@ impl Rig {
 
     pub fn record_sound(&self) -> Running {
         let mut recorder = self.lab.program("parec");
-        recorder.args(["-d", "rig.monitor", "--format=float32le", "--rate=48000", "--channels=1", "--latency-msec=5"]);
-        Running(recorder.stdout(std::fs::File::create(self.lab.path("sound.f32")).unwrap()).spawn().unwrap())
+        recorder.args([
+            "-d",
+            "rig.monitor",
+            "--format=float32le",
+            "--rate=48000",
+            "--channels=1",
+            "--latency-msec=5",
+        ]);
+        Running(
+            recorder
+                .stdout(std::fs::File::create(self.lab.path("sound.f32")).unwrap())
+                .spawn()
+                .unwrap(),
+        )
     }
 
     /// Each recorded tone's start in seconds, and its frequency by zero crossings.
@@ -182,11 +248,19 @@ impl Rig {
             .iter()
             .map(|&bytes| f32::from_le_bytes(bytes))
             .collect();
-        let loud: Vec<usize> = (0..samples.len()).filter(|&at| samples[at].abs() > 0.02).collect();
+        let loud: Vec<usize> = (0..samples.len())
+            .filter(|&at| samples[at].abs() > 0.02)
+            .collect();
         let tone = |run: &[usize]| {
             let own = &samples[run[0]..run[run.len() - 1]];
-            let crossings = own.windows(2).filter(|pair| pair[0] <= 0.0 && pair[1] > 0.0).count();
-            [run[0] as f64 / 48e3, 48e3 * crossings as f64 / own.len() as f64]
+            let crossings = own
+                .windows(2)
+                .filter(|pair| pair[0] <= 0.0 && pair[1] > 0.0)
+                .count();
+            [
+                run[0] as f64 / 48e3,
+                48e3 * crossings as f64 / own.len() as f64,
+            ]
         };
         loud.chunk_by(|a, b| b - a < 4800).map(tone).collect()
     }

@@ -13,14 +13,27 @@ pub struct ColorCal {
 
 impl ColorCal {
     pub fn open(connection: &Connection, ask: Ask) -> Attempt<Self> {
-        let mut meter = Self { line: Line::open(connection, 115_200, |port| port)?, weights: Vec::new() };
+        let mut meter = Self {
+            line: Line::open(connection, 115_200, |port| port)?,
+            weights: Vec::new(),
+        };
         if meter.command("IDR", 5)?[4] < SELF_ZEROING_BUILD || connection.zero {
             ask("Cover the ColorCAL's sensor.").map_err(Trouble::Stopped)?;
             meter.command("UZC", 0)?;
-            ask("Uncover the sensor, and aim it at the middle of the screen.").map_err(Trouble::Stopped)?;
+            ask("Uncover the sensor, and aim it at the middle of the screen.")
+                .map_err(Trouble::Stopped)?;
         }
         let coded = meter.command(&format!("r0{}", 3 * connection.matrix - 1), 3)?;
-        meter.weights = coded.iter().map(|&code| if code < 5e4 { code / 1e4 } else { (5e4 - code) / 1e4 }).collect();
+        meter.weights = coded
+            .iter()
+            .map(|&code| {
+                if code < 5e4 {
+                    code / 1e4
+                } else {
+                    (5e4 - code) / 1e4
+                }
+            })
+            .collect();
         if meter.weights.iter().all(|&weight| weight == 0.0) {
             return Err(Trouble::Refused {
                 cause: format!("its matrix {} is empty", connection.matrix),
@@ -46,6 +59,11 @@ impl ColorCal {
 
 impl Instrument for ColorCal {
     fn luminance(&mut self, _: Ask) -> Attempt<f64> {
-        Ok(self.command("MES", 3)?.iter().zip(&self.weights).map(|(raw, weight)| raw * weight).sum())
+        Ok(self
+            .command("MES", 3)?
+            .iter()
+            .zip(&self.weights)
+            .map(|(raw, weight)| raw * weight)
+            .sum())
     }
 }

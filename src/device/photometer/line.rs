@@ -15,8 +15,14 @@ impl Line {
         framing: fn(SerialPortBuilder) -> SerialPortBuilder,
     ) -> Attempt<Self> {
         let path = connection.port.as_deref().unwrap_or_default();
-        let port = framing(serialport::new(path, baud).timeout(connection.timeout).dtr_on_open(true)).open();
-        let mut port = port.map_err(|error| Trouble::Lost(format!("{path} cannot be opened: {error}")))?;
+        let port = framing(
+            serialport::new(path, baud)
+                .timeout(connection.timeout)
+                .dtr_on_open(true),
+        )
+        .open();
+        let mut port =
+            port.map_err(|error| Trouble::Lost(format!("{path} cannot be opened: {error}")))?;
         // Not every port has this line.
         let _ = port.write_request_to_send(true);
         std::thread::sleep(Duration::from_millis(100));
@@ -25,7 +31,9 @@ impl Line {
 
     /// Discards stale input first, so that a late reply is never taken for this command's.
     pub fn send(&mut self, command: &[u8]) -> Attempt<()> {
-        self.0.clear(serialport::ClearBuffer::Input).map_err(std::io::Error::from)?;
+        self.0
+            .clear(serialport::ClearBuffer::Input)
+            .map_err(std::io::Error::from)?;
         Ok(self.0.write_all(command)?)
     }
 

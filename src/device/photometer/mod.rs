@@ -92,7 +92,8 @@ fn garbled(reply: &str) -> Trouble {
 }
 
 fn number(text: Option<&str>, reply: &str) -> Attempt<f64> {
-    text.and_then(|text| text.replace(' ', "").parse().ok()).ok_or_else(|| garbled(reply))
+    text.and_then(|text| text.replace(' ', "").parse().ok())
+        .ok_or_else(|| garbled(reply))
 }
 
 pub struct Photometer {
@@ -105,27 +106,42 @@ impl Photometer {
     /// It connects at the first reading. `None` for typed-in readings.
     pub fn new(model: Model, connection: &Connection) -> Result<Option<Self>> {
         if connection.port.is_none() && ![Model::Manual, Model::Spotread].contains(&model) {
-            let ports: Vec<String> =
-                serialport::available_ports().into_iter().flatten().map(|port| port.port_name).collect();
+            let ports: Vec<String> = serialport::available_ports()
+                .into_iter()
+                .flatten()
+                .map(|port| port.port_name)
+                .collect();
             let found = if ports.is_empty() {
                 "none was found".into()
             } else {
                 format!("this machine has {}", ports.join(", "))
             };
-            return Err(Error::input("this photometer needs a serial port", format!("name it with --port; {found}")));
+            return Err(Error::input(
+                "this photometer needs a serial port",
+                format!("name it with --port; {found}"),
+            ));
         }
-        Ok((model != Model::Manual).then(|| Self { model, connection: connection.clone(), instrument: None }))
+        Ok((model != Model::Manual).then(|| Self {
+            model,
+            connection: connection.clone(),
+            instrument: None,
+        }))
     }
 
     /// The model, and whatever corrects its readings.
     pub fn describe(model: Model, connection: &Connection) -> String {
         let variables = ["ARGYLL_COLMTER_CAL_SPEC_SET", "ARGYLL_COLMTER_COR_MATRIX"];
-        let corrections = variables.iter().filter_map(|name| Some(format!(", {name}={}", std::env::var(name).ok()?)));
+        let corrections = variables
+            .iter()
+            .filter_map(|name| Some(format!(", {name}={}", std::env::var(name).ok()?)));
         let detail = match model {
             Model::Colorcal => format!(", matrix {}", connection.matrix),
-            Model::Spotread => {
-                connection.display_type.iter().map(|kind| format!(", display type {kind}")).chain(corrections).collect()
-            }
+            Model::Spotread => connection
+                .display_type
+                .iter()
+                .map(|kind| format!(", display type {kind}"))
+                .chain(corrections)
+                .collect(),
             _ => String::new(),
         };
         format!("{model:?}").to_lowercase() + &detail
@@ -135,15 +151,19 @@ impl Photometer {
         let connection = &self.connection;
         let instrument = match (&mut self.instrument, self.model) {
             (Some(instrument), _) => instrument,
-            (empty, Model::Ls100 | Model::Cs100a) => {
-                empty.insert(Box::new(minolta::Minolta::open(connection, self.model == Model::Cs100a)?))
-            }
+            (empty, Model::Ls100 | Model::Cs100a) => empty.insert(Box::new(
+                minolta::Minolta::open(connection, self.model == Model::Cs100a)?,
+            )),
             (empty, Model::Pr655 | Model::Pr670) => {
                 empty.insert(Box::new(photo_research::PhotoResearch::open(connection)?))
             }
-            (empty, Model::Colorcal) => empty.insert(Box::new(colorcal::ColorCal::open(connection, ask)?)),
+            (empty, Model::Colorcal) => {
+                empty.insert(Box::new(colorcal::ColorCal::open(connection, ask)?))
+            }
             (empty, Model::Optical) => empty.insert(Box::new(optical::OptiCal::open(connection)?)),
-            (empty, Model::Spotread | Model::Manual) => empty.insert(Box::new(spotread::Spotread::open(connection)?)),
+            (empty, Model::Spotread | Model::Manual) => {
+                empty.insert(Box::new(spotread::Spotread::open(connection)?))
+            }
         };
         // Noise about a true zero can be slightly negative.
         match instrument.luminance(ask)? {
@@ -157,7 +177,9 @@ impl Photometer {
         let mut last = (String::new(), "");
         for _ in 0..TRIES {
             last = match (self.attempt(ask), self.connection.too_dim) {
-                (Ok(luminance), _) | (Err(Trouble::TooDim), Some(luminance)) => return Ok(luminance),
+                (Ok(luminance), _) | (Err(Trouble::TooDim), Some(luminance)) => {
+                    return Ok(luminance);
+                }
                 (Err(Trouble::Stopped(error)), _) => return Err(error),
                 (Err(Trouble::Refused { cause, remedy }), _) => (cause, remedy),
                 (Err(Trouble::TooDim), None) => (
@@ -166,10 +188,19 @@ impl Photometer {
                 ),
                 (Err(Trouble::Lost(cause)), _) => {
                     self.instrument = None;
-                    (cause, "check its cable, its power and --port; a Minolta must be switched on with F held down")
+                    (
+                        cause,
+                        "check its cable, its power and --port; a Minolta must be switched on with F held down",
+                    )
                 }
             };
         }
-        Err(Error::failure(format!("the photometer gave no reading in {TRIES} tries: {}", last.0), last.1))
+        Err(Error::failure(
+            format!(
+                "the photometer gave no reading in {TRIES} tries: {}",
+                last.0
+            ),
+            last.1,
+        ))
     }
 }

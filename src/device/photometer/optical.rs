@@ -14,11 +14,16 @@ pub struct OptiCal {
 
 impl OptiCal {
     pub fn open(connection: &Connection) -> Attempt<Self> {
-        let mut meter = Self { line: Line::open(connection, 9600, |port| port)?, zero: 0.0, gain: 0.0 };
+        let mut meter = Self {
+            line: Line::open(connection, 9600, |port| port)?,
+            zero: 0.0,
+            gain: 0.0,
+        };
         meter.command::<0>(b'C')?;
         meter.command::<0>(b'I')?;
         meter.zero = meter.stored(32)?;
-        let (microvolts, ohms, femtoamps) = (meter.stored(16)?, meter.stored(48)?, meter.stored(96)?);
+        let (microvolts, ohms, femtoamps) =
+            (meter.stored(16)?, meter.stored(48)?, meter.stored(96)?);
         meter.gain = microvolts * 1e-6 / (ohms * femtoamps * 1e-15);
         Ok(meter)
     }
@@ -34,7 +39,11 @@ impl OptiCal {
 
     fn stored(&mut self, address: u8) -> Attempt<f64> {
         (0..4)
-            .map(|offset| Ok(f64::from(u32::from(self.command::<1>(128 + address + offset)?[0]) << (8 * offset))))
+            .map(|offset| {
+                Ok(f64::from(
+                    u32::from(self.command::<1>(128 + address + offset)?[0]) << (8 * offset),
+                ))
+            })
             .sum()
     }
 }
@@ -44,7 +53,10 @@ impl Instrument for OptiCal {
         let [low, middle, high] = self.command(b'L')?;
         let count = f64::from(u32::from_le_bytes([low, middle, high, 0]));
         if count >= 2.0 * HALF_SCALE - 1.0 {
-            return Err(Trouble::Refused { cause: "the light is over its range".into(), remedy: "dim the display" });
+            return Err(Trouble::Refused {
+                cause: "the light is over its range".into(),
+                remedy: "dim the display",
+            });
         }
         Ok((count - self.zero - HALF_SCALE) / HALF_SCALE * self.gain)
     }

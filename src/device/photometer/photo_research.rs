@@ -37,11 +37,20 @@ impl PhotoResearch {
         let (cause, remedy) = match status {
             0 => return Ok(reply),
             -8 => return Err(Trouble::TooDim),
-            -1 | -3 | -9 | -10 => ("the light is unsteady", "set the backlight to full, so that it does not pulse"),
-            -2 => ("the light is over its range", "dim the display, or use a smaller aperture"),
+            -1 | -3 | -9 | -10 => (
+                "the light is unsteady",
+                "set the backlight to full, so that it does not pulse",
+            ),
+            -2 => (
+                "the light is over its range",
+                "dim the display, or use a smaller aperture",
+            ),
             _ => ("it reports a fault", "look the status up in its manual"),
         };
-        Err(Trouble::Refused { cause: format!("{cause} (status {status})"), remedy })
+        Err(Trouble::Refused {
+            cause: format!("{cause} (status {status})"),
+            remedy,
+        })
     }
 }
 

@@ -33,17 +33,31 @@ impl Spotread {
         })?;
         let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
-            BufReader::new(reader).bytes().map_while(Result::ok).try_for_each(|byte| sender.send(byte))
+            BufReader::new(reader)
+                .bytes()
+                .map_while(Result::ok)
+                .try_for_each(|byte| sender.send(byte))
         });
-        let keys = child.stdin.take().ok_or(Trouble::Lost("spotread takes no input".into()))?;
-        Ok(Self { child, keys, output, timeout: connection.timeout })
+        let keys = child
+            .stdin
+            .take()
+            .ok_or(Trouble::Lost("spotread takes no input".into()))?;
+        Ok(Self {
+            child,
+            keys,
+            output,
+            timeout: connection.timeout,
+        })
     }
 
     /// Reads up to the first of these endings. Prompts end in no newline.
     fn until(&mut self, endings: &[&str]) -> Attempt<String> {
         let (mut text, deadline) = (String::new(), Instant::now() + self.timeout);
         while !endings.iter().any(|ending| text.ends_with(ending)) {
-            match self.output.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            match self
+                .output
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
                 Ok(byte) => text.push(byte.into()),
                 Err(_) if text.to_lowercase().contains("no instrument") => {
                     return Err(Trouble::Lost(
@@ -66,30 +80,59 @@ impl Instrument for Spotread {
     fn luminance(&mut self, ask: Ask) -> Attempt<f64> {
         let mut calibrated = false;
         for _ in 0..6 {
-            let prompt = self.until(&[READY, "any key to continue", "to retry", "Calibration failed"])?;
+            let prompt = self.until(&[
+                READY,
+                "any key to continue",
+                "to retry",
+                "Calibration failed",
+            ])?;
             if prompt.ends_with("failed") {
                 break;
             } else if prompt.ends_with("continue") {
-                ask(&format!("spotread says:\n{}", prompt.rsplit("needs a calibration").next().unwrap_or("").trim()))
-                    .map_err(Trouble::Stopped)?;
+                ask(&format!(
+                    "spotread says:\n{}",
+                    prompt
+                        .rsplit("needs a calibration")
+                        .next()
+                        .unwrap_or("")
+                        .trim()
+                ))
+                .map_err(Trouble::Stopped)?;
                 calibrated = true;
             } else if std::mem::take(&mut calibrated) {
-                ask("Aim the instrument at the middle of the screen again.").map_err(Trouble::Stopped)?;
+                ask("Aim the instrument at the middle of the screen again.")
+                    .map_err(Trouble::Stopped)?;
             }
             self.keys.write_all(b" \n")?;
             if prompt.ends_with(READY) {
-                let heard = self.until(&[RESULT, "Spot read failed", "Got fatal error", "needs a calibration"])?;
+                let heard = self.until(&[
+                    RESULT,
+                    "Spot read failed",
+                    "Got fatal error",
+                    "needs a calibration",
+                ])?;
                 if heard.ends_with("calibration") {
                     continue;
                 }
                 let line = self.until(&["\n"])?;
                 return match heard.ends_with(RESULT) {
-                    true => number(line.split([' ', ',']).filter(|word| !word.is_empty()).nth(1), &line),
-                    false => Err(Trouble::Lost(format!("{}{}", heard.lines().last().unwrap_or(""), line.trim_end()))),
+                    true => number(
+                        line.split([' ', ','])
+                            .filter(|word| !word.is_empty())
+                            .nth(1),
+                        &line,
+                    ),
+                    false => Err(Trouble::Lost(format!(
+                        "{}{}",
+                        heard.lines().last().unwrap_or(""),
+                        line.trim_end()
+                    ))),
                 };
             }
         }
-        Err(Trouble::Lost("the instrument could not calibrate itself".into()))
+        Err(Trouble::Lost(
+            "the instrument could not calibrate itself".into(),
+        ))
     }
 }
 

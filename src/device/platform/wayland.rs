@@ -7,8 +7,12 @@ use wayland_backend::client::{Backend, ObjectId};
 use wayland_client::globals::{GlobalListContents, registry_queue_init};
 use wayland_client::protocol::{wl_registry::WlRegistry, wl_surface::WlSurface};
 use wayland_client::{Connection, Dispatch, EventQueue, Proxy, QueueHandle};
-use wayland_protocols::wp::presentation_time::client::{wp_presentation, wp_presentation_feedback as feedback};
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle};
+use wayland_protocols::wp::presentation_time::client::{
+    wp_presentation, wp_presentation_feedback as feedback,
+};
+use winit::raw_window_handle::{
+    HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle,
+};
 
 #[derive(Default)]
 struct Heard {
@@ -28,8 +32,14 @@ pub struct Presentation {
 
 impl Presentation {
     pub fn new(window: &winit::window::Window) -> Option<Self> {
-        let handles = (window.display_handle().ok()?.as_raw(), window.window_handle().ok()?.as_raw());
-        let (RawDisplayHandle::Wayland(display), RawWindowHandle::Wayland(surface)) = handles else { return None };
+        let handles = (
+            window.display_handle().ok()?.as_raw(),
+            window.window_handle().ok()?.as_raw(),
+        );
+        let (RawDisplayHandle::Wayland(display), RawWindowHandle::Wayland(surface)) = handles
+        else {
+            return None;
+        };
         // SAFETY: both pointers are winit's live objects, and the stage drops this before its window.
         let (backend, surface) = unsafe {
             (
@@ -39,15 +49,26 @@ impl Presentation {
         };
         let connection = Connection::from_backend(backend);
         let (globals, mut queue) = registry_queue_init::<Heard>(&connection).ok()?;
-        let (global, mut heard) = (globals.bind(&queue.handle(), 1..=1, ()).ok()?, Heard::default());
+        let (global, mut heard) = (
+            globals.bind(&queue.handle(), 1..=1, ()).ok()?,
+            Heard::default(),
+        );
         queue.roundtrip(&mut heard).ok()?;
         heard.clock?;
-        Some(Self { queue, heard, global, surface: WlSurface::from_id(&connection, surface).ok()?, asked: 0, taken: 0 })
+        Some(Self {
+            queue,
+            heard,
+            global,
+            surface: WlSurface::from_id(&connection, surface).ok()?,
+            asked: 0,
+            taken: 0,
+        })
     }
 
     /// Asks for the time of the surface's next commit.
     pub fn ask(&mut self) {
-        self.global.feedback(&self.surface, &self.queue.handle(), self.asked);
+        self.global
+            .feedback(&self.surface, &self.queue.handle(), self.asked);
         self.asked += 1;
     }
 
@@ -55,8 +76,15 @@ impl Presentation {
         // winit's thread reads the socket, and a broken connection ends its loop.
         let _ = self.queue.dispatch_pending(&mut self.heard);
         // Once a frame has appeared, no earlier one still can.
-        let settled = self.heard.frames.iter().rfind(|(_, time)| time.is_some()).map_or(0, |(number, _)| number + 1);
-        let times = (self.taken..settled).map(|number| self.heard.frames.remove(&number).flatten()).collect();
+        let settled = self
+            .heard
+            .frames
+            .iter()
+            .rfind(|(_, time)| time.is_some())
+            .map_or(0, |(number, _)| number + 1);
+        let times = (self.taken..settled)
+            .map(|number| self.heard.frames.remove(&number).flatten())
+            .collect();
         self.taken = self.taken.max(settled);
         times
     }
@@ -72,7 +100,9 @@ impl Dispatch<wp_presentation::WpPresentation, ()> for Heard {
         _: &QueueHandle<Self>,
     ) {
         if let wp_presentation::Event::ClockId { clk_id } = event {
-            heard.clock = [ClockId::Monotonic, ClockId::MonotonicRaw].into_iter().find(|&clock| clock as u32 == clk_id);
+            heard.clock = [ClockId::Monotonic, ClockId::MonotonicRaw]
+                .into_iter()
+                .find(|&clock| clock as u32 == clk_id);
         }
     }
 }
@@ -87,12 +117,22 @@ impl Dispatch<feedback::WpPresentationFeedback, u64> for Heard {
         _: &QueueHandle<Self>,
     ) {
         match (event, heard.clock) {
-            (feedback::Event::Presented { tv_sec_hi, tv_sec_lo, tv_nsec, .. }, Some(clock)) => {
-                let then = Duration::new(u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo), tv_nsec);
+            (
+                feedback::Event::Presented {
+                    tv_sec_hi,
+                    tv_sec_lo,
+                    tv_nsec,
+                    ..
+                },
+                Some(clock),
+            ) => {
+                let then =
+                    Duration::new(u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo), tv_nsec);
                 let (ours, theirs) = (Instant::now(), clock_gettime(clock));
                 heard.frames.insert(
                     number,
-                    (ours + then).checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)),
+                    (ours + then)
+                        .checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)),
                 );
             }
             (feedback::Event::Discarded, _) => drop(heard.frames.insert(number, None)),

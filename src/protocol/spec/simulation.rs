@@ -72,11 +72,16 @@ impl Simulation {
             entries.retain(|_, value| !value.is_null());
         }
         for entry in overrides {
-            let (name, text) = entry
-                .split_once('=')
-                .ok_or_else(|| Error::input(format!("--set {entry} has no value"), "write it as name=value"))?;
+            let (name, text) = entry.split_once('=').ok_or_else(|| {
+                Error::input(
+                    format!("--set {entry} has no value"),
+                    "write it as name=value",
+                )
+            })?;
             let as_list = || serde_json::from_str(&format!("[{text}]"));
-            json[name.trim()] = serde_json::from_str(text).or_else(|_| as_list()).unwrap_or_else(|_| text.into());
+            json[name.trim()] = serde_json::from_str(text)
+                .or_else(|_| as_list())
+                .unwrap_or_else(|_| text.into());
         }
         let source = crate::protocol::Source::parse("--set", format!("{json:#}").as_bytes())?;
         match source.read() {

@@ -18,7 +18,20 @@ fn adapt(rig: &Rig, name: &str, changes: &[(&str, &str)]) {
         assert!(text.contains(old), "{name} has no {old}");
         text.replace(old, new)
     };
-    let text = changes.iter().fold(crate::template(name).replace("\"disturbed\": \"keep\",", ""), change);
-    rig.lab.write("p.json", text.replacen("\"format\": 1,", "\"format\": 1, \"disturbed\": \"keep\",", 1));
-    rig.lab.write("stand-in-spectra.csv", crate::template("stand-in-spectra.csv"));
+    let text = changes.iter().fold(
+        crate::template(name).replace("\"disturbed\": \"keep\",", ""),
+        change,
+    );
+    rig.lab.write(
+        "p.json",
+        text.replacen(
+            "\"format\": 1,",
+            "\"format\": 1, \"disturbed\": \"keep\",",
+            1,
+        ),
+    );
+    rig.lab.write(
+        "stand-in-spectra.csv",
+        crate::template("stand-in-spectra.csv"),
+    );
 }
