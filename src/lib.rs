@@ -11,37 +11,27 @@ pub mod fit;
 #[warn(missing_docs)]
 pub mod procedure;
 
+pub use base::diagnostic::{Error, Result};
 pub use cli::main;
-pub use diagnostic::{Error, Result};
 
 mod cli;
-mod diagnostic;
 mod observer;
 mod report;
-mod units;
 
 // These are public only for the project's own tests and benchmarks, and may change in any release.
 #[doc(hidden)]
 pub mod analysis;
 #[doc(hidden)]
-pub mod calibration;
-#[doc(hidden)]
-pub mod device;
-#[doc(hidden)]
-pub mod driver;
-#[doc(hidden)]
-pub mod gpu;
+pub mod base;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]
-pub mod random;
+pub mod record;
+#[doc(hidden)]
+pub mod rig;
 #[doc(hidden)]
 pub mod session;
 #[doc(hidden)]
 pub mod stimulus;
-#[doc(hidden)]
-pub mod store;
-#[doc(hidden)]
-pub mod table;
 #[doc(hidden)]
 pub mod trial;

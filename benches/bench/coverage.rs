@@ -1,9 +1,9 @@
 //! How often 95% intervals hold the planted value, over 200 simulated observers, through `simulate` and `fit`.
 
 use crate::lab::Lab;
+use fechner::base::random::{Purpose, generator};
 use fechner::fit::statistics::{line, normal_cdf};
 use fechner::fit::{Confusion, Matrix};
-use fechner::random::{Purpose, generator};
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -113,7 +113,7 @@ fn scaling(lab: &Lab) {
         fits.extend(lab.fits(&format!("ratings{seed} --model indscal --dimensions 3")));
     }
     let design =
-        fechner::store::read_header(&lab.path("ratings0/sim01_spectrogram-similarity_001"))
+        fechner::record::read_header(&lab.path("ratings0/sim01_spectrogram-similarity_001"))
             .unwrap()
             .design;
     let names = (1..=8).map(|name| name.to_string()).collect_vec();

@@ -2,13 +2,13 @@
 
 use crate::time;
 use fechner::analysis::Data;
+use fechner::base::random::{Purpose, generator, normal};
 use fechner::fit::bootstrap::{Bootstrap, binomial};
 use fechner::fit::psychometric::{Model, Point, Sigmoid};
 use fechner::fit::{
     Confusion, Matrix, Proximities, all_or_none, choice, correspondence, grt, indscal, stress,
 };
 use fechner::procedure::{Outcome, Procedure, QuestGrid, QuestPlus};
-use fechner::random::{Purpose, generator, normal};
 
 fn confusions(size: usize) -> Confusion {
     let (names, mut draws): (Vec<String>, _) = (
@@ -152,7 +152,7 @@ pub fn run() {
             {
                 tables(
                     path.rsplit('/').next().unwrap(),
-                    &fechner::store::tables::read(path.as_ref()).unwrap(),
+                    &fechner::analysis::tables::read(path.as_ref()).unwrap(),
                 );
             }
             let levels: Vec<f64> = (0..41)

@@ -1,11 +1,11 @@
 //! Frames at 1920 x 1080: composed, drawn and waited for.
 
 use crate::{rig::Rig, time};
-use fechner::calibration::Calibration;
-use fechner::device::window::Desktop;
-use fechner::driver::pictures::stimulus;
-use fechner::gpu::{Gpu, Renderer};
 use fechner::protocol::{Plan, Protocol, Source, builtin};
+use fechner::record::calibration::Calibration;
+use fechner::rig::devices::window::Desktop;
+use fechner::rig::drivers::pictures::stimulus;
+use fechner::rig::gpu::{Gpu, Renderer};
 use fechner::stimulus::Scene;
 use std::sync::Arc;
 
@@ -133,7 +133,7 @@ pub fn run() {
         let mut command = rig.lab.program(std::env::current_exe().unwrap());
         command
             .args(["in-window", frames])
-            .env("LAUNCHED", fechner::store::files::now());
+            .env("LAUNCHED", fechner::base::files::now());
         String::from_utf8(command.output().unwrap().stdout).unwrap()
     };
     let launches: Vec<f64> = (0..8)
@@ -163,7 +163,7 @@ pub fn in_window() {
             stage.renderer.gpu.finish();
             println!(
                 "{}",
-                1e3 * fechner::store::files::seconds_since(&std::env::var("LAUNCHED").unwrap())
+                1e3 * fechner::base::files::seconds_since(&std::env::var("LAUNCHED").unwrap())
                     .unwrap()
             );
             for (name, plan) in workloads.iter().filter(|_| frames > 0) {

@@ -31,7 +31,7 @@ fn reaction_times(rig: &Rig) {
     );
     let (mut program, mut draws) = (
         rig.start_program("run rt.json --observer a"),
-        fechner::random::generator(1, fechner::random::Purpose::Start, [0; 2]),
+        fechner::base::random::generator(1, fechner::base::random::Purpose::Start, [0; 2]),
     );
     rig.leave_page();
     let react = |_| {

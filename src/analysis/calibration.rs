@@ -1,8 +1,8 @@
 //! What a calibration's page says.
 
 use super::{Analysis, Axis, Figure, Finding, Listing, Mark, Scope, Series, Style, short};
-use crate::calibration::{Calibration, Proof};
-use crate::units::rounded;
+use crate::base::units::rounded;
+use crate::record::calibration::{Calibration, Proof};
 use itertools::Itertools;
 
 fn of_range(share: f64) -> String {

@@ -4,9 +4,9 @@ use super::{
     Figure, Finding, Listing, ModelName, Options, Scope, correspondence, models, p_text, percent,
     rows_of, short, shown,
 };
+use crate::base::statistics::chi_square_p;
 use crate::fit::Confusion;
 use crate::fit::bootstrap::proportion;
-use crate::fit::statistics::chi_square_p;
 use serde_json::json;
 
 pub fn counts(caption: &str, table: &Confusion) -> Listing {

@@ -3,9 +3,9 @@
 use super::{
     Figure, Finding, Listing, Mark, Options, Scope, Series, Style, percent, rows_of, short, shown,
 };
+use crate::base::statistics::{deviation, line};
 use crate::fit::bootstrap::percentiles;
 use crate::fit::correspondence::{Correspondence, fit};
-use crate::fit::statistics::{deviation, line};
 use crate::fit::{Confusion, Matrix, choice};
 use itertools::Itertools;
 use serde_json::json;

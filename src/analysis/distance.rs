@@ -4,7 +4,7 @@ use super::sessions::Scaled;
 use super::{
     Axis, Figure, Finding, Listing, Mark, Options, Scope, Series, Style, percent, rows_of, shown,
 };
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
 use crate::fit::distance::{Distance, Model, Weights};
 use crate::fit::{Confusion, Space};
 use itertools::Itertools;
@@ -157,7 +157,7 @@ fn variant(
             .map(|end| model.optimal_weights(end, Some(&weights)).0)
             .collect_vec();
         let best = |k: usize| {
-            let [low, high] = crate::fit::statistics::extremes(
+            let [low, high] = crate::base::statistics::extremes(
                 at_ends
                     .iter()
                     .chain(at_ends.first().map(|_| &weights))

@@ -1,8 +1,8 @@
 //! What an analysis gives: numbers for scripts, and words, tables and figures for people.
 
+use crate::base::units::rounded;
 use crate::fit::bootstrap::Estimate;
 use crate::fit::{Confusion, Matrix};
-use crate::units::rounded;
 use serde_json::{Map, Value, json};
 
 /// Whose data a finding is about. Empty parts do not apply.

@@ -5,9 +5,9 @@ use super::{
     Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, settings,
     short, shown,
 };
+use crate::base::statistics::mean;
 use crate::fit::bootstrap::{Generator, resample};
 use crate::fit::detection::{interrelation_slope, predicted_slope, proportionality};
-use crate::fit::statistics::mean;
 use itertools::Itertools;
 use serde_json::json;
 

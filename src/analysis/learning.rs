@@ -4,8 +4,8 @@ use super::{
     Axis, Figure, Finding, Listing, Mark, Options, Scope, Series, Style, confusions,
     correspondence::biplot, models, percent, short, shown,
 };
+use crate::base::statistics::{Line, line};
 use crate::fit::bootstrap::{binomial, proportion};
-use crate::fit::statistics::{Line, line};
 use crate::fit::{Confusion, all_or_none, choice, correspondence, independent};
 use itertools::Itertools;
 use serde_json::json;

@@ -3,10 +3,10 @@
 use super::psychometric::{Usual, function};
 use super::units::{Answer, by_condition, decides, label, matching_catches};
 use super::{Axis, Figure, Finding, Listing, Mark, Options, Scope, Series, Style, short, shown};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
+use crate::base::statistics::{line, mean};
 use crate::fit::bootstrap::Estimate;
 use crate::fit::psychometric::{Point, Sigmoid};
-use crate::fit::statistics::{line, mean};
 use crate::protocol::{Bindings, QuestionDesign};
 use crate::trial::Kind;
 use indexmap::IndexMap;

@@ -2,10 +2,10 @@
 
 use super::units::Group;
 use super::{Finding, Listing, Options, Scope, percent, short};
-use crate::calibration::Source;
-use crate::fit::statistics::extremes;
+use crate::base::statistics::extremes;
+use crate::base::units::{counted, rounded};
+use crate::record::calibration::Source;
 use crate::session::{Clock, Session, Status, TrialRecord};
-use crate::units::{counted, rounded};
 use itertools::Itertools;
 use serde_json::json;
 

@@ -16,12 +16,13 @@ mod recovery;
 mod scaling;
 mod sessions;
 mod settings;
+pub mod tables;
 mod units;
 
 pub use distance::Variant;
 pub use finding::*;
 
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
 use crate::fit::bootstrap::Bootstrap;
 use crate::fit::distance::Loss;
 use crate::fit::psychometric::{Point, Sigmoid};

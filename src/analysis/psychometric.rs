@@ -4,10 +4,10 @@ use super::{
     Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, p_text, short,
     shown,
 };
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::statistics::{chi_square_p, extremes};
 use crate::fit::bootstrap::{percentiles, proportion};
 use crate::fit::psychometric::{Model, Point, Psychometric, Sigmoid};
-use crate::fit::statistics::{chi_square_p, extremes};
 use indexmap::IndexMap;
 use serde_json::json;
 

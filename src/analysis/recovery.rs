@@ -2,8 +2,8 @@
 
 use super::units::Group;
 use super::{Finding, Listing, Scope, percent, short};
+use crate::base::statistics::{deviation, mean, quantile};
 use crate::fit::bootstrap::Estimate;
-use crate::fit::statistics::{deviation, mean, quantile};
 use crate::protocol::{Design, spec::Simulation};
 use indexmap::IndexMap;
 use itertools::Itertools;

@@ -5,11 +5,11 @@ use super::{
     Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, percent,
     rows_of, short, shown,
 };
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::statistics::line;
+use crate::base::units::counted;
 use crate::fit::bootstrap::Generator;
-use crate::fit::statistics::line;
 use crate::fit::{Proximities, Scaling, Space, indscal, stress};
-use crate::units::counted;
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use serde_json::json;
@@ -32,7 +32,7 @@ fn resampled(data: &Proximities, fit: &Scaling, draws: &mut Generator) -> Proxim
             .collect_vec();
         let (count, centre) = (
             judged.len() as f64,
-            crate::fit::statistics::mean(&residuals),
+            crate::base::statistics::mean(&residuals),
         );
         let stretch = (count / (count - own_parameters).max(1.0)).sqrt();
         for (i, j) in judged {

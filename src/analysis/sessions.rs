@@ -5,7 +5,7 @@ use super::{
     Finding, Job, ModelName, Options, Scope, confusions, detection, distance, interrelation,
     learning, levels, scaling, settings,
 };
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 use crate::fit::{Confusion, Matrix, Proximities, Space};
 use crate::trial::Kind;
 use indexmap::IndexMap;

@@ -3,8 +3,8 @@
 use super::levels::{against_factor, axis_label};
 use super::units::{Answer, Unit, in_order, label};
 use super::{Finding, Listing, ModelName, Options, Scope, joined, short, shown};
+use crate::base::statistics::{deviation, mean, student_95};
 use crate::fit::bootstrap::{Estimate, resample};
-use crate::fit::statistics::{deviation, mean, student_95};
 use crate::procedure::Outcome;
 use crate::protocol::Bindings;
 use indexmap::IndexMap;

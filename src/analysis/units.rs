@@ -1,9 +1,9 @@
 //! Sorts sessions into what may be pooled, and their responses into conditions.
 
 use super::{Options, Scope, joined};
+use crate::base::units::counted;
 use crate::protocol::{BLANK, Bindings, Design};
 use crate::session::{Response, Session, Status, TrialRecord};
-use crate::units::counted;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::collections::{HashMap, HashSet};

@@ -1,15 +1,17 @@
 //! `new`, `check`, `preview`, `render`, `sheet` and `schema`.
 
 use super::{DisplayOptions, print};
-use crate::calibration::Calibration;
-use crate::diagnostic::{Error, Fault, Result};
-use crate::driver::{pictures, preview};
+use crate::base::diagnostic::{Error, Fault, Result};
+use crate::base::files;
+use crate::base::units::counted;
 use crate::procedure::Registry;
+use crate::protocol::Experiment;
 use crate::protocol::spec::{Spec, StudySpec};
 use crate::protocol::{Plan, Rig, Source, builtin};
+use crate::record::calibration::Calibration;
+use crate::rig::drivers::{pictures, preview};
+use crate::rig::settings::Settings;
 use crate::session::Composer;
-use crate::store::{files, files::Experiment, settings::Settings};
-use crate::units::counted;
 use itertools::Itertools;
 use std::path::PathBuf;
 use std::sync::Arc;

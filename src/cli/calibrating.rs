@@ -1,12 +1,15 @@
 //! `calibrate` and `verify`.
 
 use super::print;
-use crate::calibration::{Calibration, Curve, Geometry, Source, import};
-use crate::device::photometer::{Connection, Model};
-use crate::diagnostic::{Error, Result};
-use crate::driver::calibrate::{self, Display, Measuring};
-use crate::store::{files, reports, settings::Settings};
-use crate::units::Dimension;
+use crate::base::diagnostic::{Error, Result};
+use crate::base::files;
+use crate::base::units::Dimension;
+use crate::record::calibration::{Calibration, Geometry, Source};
+use crate::report::files as reports;
+use crate::rig::calibration::{Curve, import};
+use crate::rig::devices::photometer::{Connection, Model};
+use crate::rig::drivers::calibrate::{self, Display, Measuring};
+use crate::rig::settings::Settings;
 use crate::{analysis, report};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -197,7 +200,7 @@ pub struct Verify {
 
 impl Verify {
     pub fn run(self) -> Result<()> {
-        let mut calibration = files::calibration(&self.calibration)?;
+        let mut calibration = Calibration::read(&self.calibration)?;
         let proof = calibrate::verify(
             &calibration,
             Settings::read()?.monitor.as_deref(),

@@ -6,10 +6,10 @@ mod results;
 mod rig;
 mod sessions;
 
-use crate::calibration::Calibration;
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
 use crate::procedure::Registry;
-use crate::store::{files, settings::Settings};
+use crate::record::calibration::Calibration;
+use crate::rig::settings::Settings;
 use clap::{CommandFactory, Parser};
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -72,7 +72,7 @@ impl CalibrationOption {
             || Settings::read().map(|settings| settings.calibration),
             |path| Ok(Some(path)),
         )?;
-        path.as_deref().map(files::calibration).transpose()
+        path.as_deref().map(Calibration::read).transpose()
     }
 
     fn or_nominal(&self) -> Result<Calibration> {

@@ -1,13 +1,19 @@
 //! `fit`, `export` and `replay`.
 
 use super::{print, written};
+use crate::analysis::tables;
 use crate::analysis::{self, Analysis, Inputs, Options};
-use crate::diagnostic::{Error, Result};
-use crate::driver::pictures;
+use crate::base::diagnostic::{Error, Result};
+use crate::base::files;
 use crate::procedure::Registry;
+use crate::record::JOURNAL;
+use crate::record::export;
+use crate::record::read_session;
+use crate::record::session_folders;
 use crate::report;
+use crate::report::files as reports;
+use crate::rig::drivers::pictures;
 use crate::session::Session;
-use crate::store::{JOURNAL, export, files, read_session, reports, session_folders, tables};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;

@@ -1,10 +1,11 @@
 //! `doctor`, `rig` and `bind`.
 
 use super::{CalibrationOption, print};
-use crate::diagnostic::{Error, Result};
-use crate::driver::bindings;
-use crate::driver::doctor::{self, Check, Verdict};
-use crate::store::{files, settings::Settings};
+use crate::base::diagnostic::{Error, Result};
+use crate::record::calibration::Calibration;
+use crate::rig::drivers::bindings;
+use crate::rig::drivers::doctor::{self, Check, Verdict};
+use crate::rig::settings::Settings;
 use crate::trial::{Button, MOST_SEATS};
 use itertools::Itertools;
 use std::path::PathBuf;
@@ -80,7 +81,7 @@ impl Rig {
         let show = |settings: &Settings| format!("{:#}", serde_json::json!(settings));
         let before = show(&settings);
         if let Some(path) = &self.calibration {
-            files::calibration(path)?;
+            Calibration::read(path)?;
             settings.calibration = std::path::absolute(path).ok();
         }
         for (given, kept) in [

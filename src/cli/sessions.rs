@@ -1,14 +1,17 @@
 //! `demo`, `run`, `resume` and `simulate`.
 
 use super::{CalibrationOption, DisplayOptions, print, results};
-use crate::calibration::Calibration;
-use crate::device::window::Desktop;
-use crate::diagnostic::{Error, Result};
-use crate::driver::live::{self, Ending, NewSession};
-use crate::driver::simulated::{self, Simulator};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::random::{fresh_seed, session_seed};
 use crate::procedure::Registry;
-use crate::random::{fresh_seed, session_seed};
-use crate::store::{History, Journal, files::Experiment, settings::Settings};
+use crate::protocol::Experiment;
+use crate::record::Journal;
+use crate::record::calibration::Calibration;
+use crate::rig::devices::window::Desktop;
+use crate::rig::drivers::live::{self, Ending, NewSession};
+use crate::rig::drivers::simulated::{self, Simulator};
+use crate::rig::progress::History;
+use crate::rig::settings::Settings;
 use crate::trial::MOST_SEATS;
 use itertools::Itertools;
 use std::io::IsTerminal;

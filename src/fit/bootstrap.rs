@@ -1,8 +1,8 @@
 //! Seeded resampling on all cores. The result does not depend on how many there are.
 
 use super::statistics::quantile;
-pub use crate::random::Generator;
-use crate::random::{Purpose, generator};
+pub use crate::base::random::Generator;
+use crate::base::random::{Purpose, generator};
 use rand::RngExt;
 use rayon::prelude::*;
 

@@ -6,8 +6,8 @@
 use super::optimise::{Minimum, best, lbfgs, newton};
 use super::statistics::{count_log, line};
 use super::{Confusion, Goodness, Matrix, Space};
-use crate::diagnostic::{Error, Result};
-use crate::random::{Purpose, generator, normal};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::random::{Purpose, generator, normal};
 use itertools::Itertools;
 
 /// What a fit minimises.

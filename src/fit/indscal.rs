@@ -6,7 +6,7 @@
 use super::optimise::{Minimum, best, lbfgs};
 use super::proximity::distances;
 use super::{Matrix, Proximities, Scaling};
-use crate::random::{Purpose, generator, normal};
+use crate::base::random::{Purpose, generator, normal};
 use itertools::Itertools;
 use nalgebra::DVector;
 

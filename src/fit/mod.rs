@@ -26,9 +26,10 @@ pub mod indscal;
 mod optimise;
 mod proximity;
 pub mod psychometric;
-pub mod statistics;
 pub mod stress;
 
+#[doc(inline)]
+pub use crate::base::statistics;
 pub use confusion::{Confusion, Goodness};
 pub use proximity::{Proximities, Scaling, Space};
 

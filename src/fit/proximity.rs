@@ -2,7 +2,7 @@
 
 use super::Matrix;
 use super::statistics::{line, mean};
-use crate::diagnostic::{Fault, Result};
+use crate::base::diagnostic::{Fault, Result};
 use itertools::Itertools;
 
 /// Several observers' judgements of the same pairs.

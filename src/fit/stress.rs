@@ -4,7 +4,7 @@
 use super::optimise::{Minimum, best, lbfgs};
 use super::proximity::distances;
 use super::{Matrix, Proximities, Scaling, indscal};
-use crate::random::{Purpose, generator, normal};
+use crate::base::random::{Purpose, generator, normal};
 use itertools::{Itertools, izip};
 use nalgebra::DVectorView;
 

@@ -2,10 +2,10 @@
 
 mod space;
 
+use crate::base::random::{Generator, Purpose, generator, normal, weighted_index};
+use crate::base::statistics::{extremes, normal_cdf};
 use crate::fit::detection::predicted_slope;
-use crate::fit::statistics::{extremes, normal_cdf};
 use crate::protocol::{Plan, Trial, spec::Simulation};
-use crate::random::{Generator, Purpose, generator, normal, weighted_index};
 use crate::stimulus::{Aperture, Carrier, Layer};
 use crate::trial::{Kind, Slot};
 use itertools::Itertools;

@@ -1,7 +1,7 @@
 //! Procedures in which each trial is a whole measurement.
 
 use super::{Generator, Outcome, Procedure};
-use crate::fit::statistics::mean;
+use crate::base::statistics::mean;
 use rand::RngExt;
 
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ mod limits;
 mod quest;
 mod staircase;
 
-pub use crate::random::Generator;
+pub use crate::base::random::Generator;
 pub use limits::{Adjustment, Limits};
 pub use quest::{QuestGrid, QuestPlus};
 pub use staircase::{Staircase, StaircaseRule};

@@ -1,7 +1,7 @@
 //! Transformed up-down staircases (Levitt 1971).
 
 use super::{Generator, Outcome, Procedure};
-use crate::fit::statistics::mean;
+use crate::base::statistics::mean;
 
 /// How a staircase moves and when it stops.
 #[derive(Clone, Debug)]

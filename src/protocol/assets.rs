@@ -1,8 +1,8 @@
 //! Images and spectra, each read and decoded once.
 
-use crate::diagnostic::{Fault, Result};
+use crate::base::diagnostic::{Fault, Result};
+use crate::base::table::Table;
 use crate::stimulus::{Image, long_term_spectrum};
-use crate::table::Table;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

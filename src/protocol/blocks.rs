@@ -2,8 +2,8 @@
 
 use super::spec::{Block, Derived, Row, ValueOrDerived};
 use super::{Bindings, Plan, Setup, Value, value};
-use crate::diagnostic::Fault;
-use crate::units::Unit;
+use crate::base::diagnostic::Fault;
+use crate::base::units::Unit;
 use itertools::Itertools;
 
 /// The most combinations of a condition and a random row in one protocol, and the most trials in one block.

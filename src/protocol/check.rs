@@ -1,10 +1,10 @@
 //! Builds every trial that a plan can give, at the bounds of its levels, and looks for what cannot be shown.
 
 use super::{BlockPlan, Condition, Plan, Setup, Showing, Trial};
-use crate::diagnostic::Fault;
+use crate::base::diagnostic::Fault;
+use crate::base::units::{Quantity, rounded};
 use crate::stimulus::{Content, Layer, MOST_GRIDS, MOST_LAYERS, clusters, reach};
 use crate::trial::Moment;
-use crate::units::{Quantity, rounded};
 use itertools::{Itertools, iproduct};
 use std::collections::HashSet;
 

@@ -1,10 +1,10 @@
 //! The plan in words, as `check` prints it.
 
 use super::{BLANK, BlockPlan, Plan, Showing, Trial};
-use crate::fit::statistics::extremes;
+use crate::base::statistics::extremes;
+use crate::base::units::{counted, rounded};
 use crate::stimulus::{Aperture, Carrier, Layer};
 use crate::trial::{Moment, Motion};
-use crate::units::{counted, rounded};
 use itertools::Itertools;
 
 /// A guess at how long an answer takes.

@@ -3,12 +3,12 @@
 use super::spec::{Colour, LayerSpec, Pattern, Placed, SpectrogramSpec, Waveform};
 use super::value::{Duration, Parameter, Scope, Size, SpatialFrequency};
 use super::{Bindings, Plan};
-use crate::diagnostic::Fault;
+use crate::base::diagnostic::Fault;
+use crate::base::units::rounded;
 use crate::stimulus::{
     Aperture, Band, Carrier, Change, Content, Grid, Layer, Letters, Meaning, Noise, Picture,
     Spectrogram, has_glyph,
 };
-use crate::units::rounded;
 use std::f64::consts::{PI, TAU};
 
 type Resolved<T> = Result<T, Fault>;

@@ -6,6 +6,7 @@ pub mod builtin;
 mod check;
 mod describe;
 mod design;
+mod experiment;
 mod layers;
 mod plan;
 mod procedures;
@@ -20,6 +21,7 @@ mod value;
 pub use assets::Files;
 pub use blocks::{BlockPlan, Condition, Derivation};
 pub use design::{Compound, Design, QuestionDesign, StimulusDesign};
+pub use experiment::Experiment;
 pub use layers::Showing;
 pub use plan::{Plan, Rig, Tone};
 pub use procedures::ProcedurePlan;
@@ -28,7 +30,7 @@ pub use source::Source;
 pub use study::Study;
 pub use value::{Bindings, Value};
 
-use crate::diagnostic::{Fault, Result};
+use crate::base::diagnostic::{Fault, Result};
 use crate::procedure::Registry;
 use spec::Spec;
 

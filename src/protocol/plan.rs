@@ -3,11 +3,11 @@
 use super::spec::ValueOrDerived;
 use super::value::{Luminance, Scope};
 use super::{Bindings, BlockPlan, ProcedurePlan, Protocol, blocks, check, procedures, questions};
-use crate::calibration::Calibration;
-use crate::diagnostic::{Fault, Result};
+use crate::base::diagnostic::{Fault, Result};
+use crate::base::units::{Scale, rounded};
+use crate::record::calibration::Calibration;
 use crate::stimulus::{Aperture, Layer};
 use crate::trial::Question;
-use crate::units::{Scale, rounded};
 use indexmap::IndexMap;
 use std::sync::Arc;
 

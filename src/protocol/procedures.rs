@@ -2,12 +2,12 @@
 
 use super::spec::{Method, ProcedureSpec, Spacing};
 use super::{Protocol, Value, value};
-use crate::diagnostic::Fault;
+use crate::base::diagnostic::Fault;
+use crate::base::units::{Quantity, Unit};
 use crate::procedure::{
     Adjustment, Limits, Procedure, QuestGrid, QuestPlus, Staircase, StaircaseRule,
 };
 use crate::trial::Motion;
-use crate::units::{Quantity, Unit};
 use indexmap::IndexMap;
 use std::sync::LazyLock;
 

@@ -1,7 +1,7 @@
 //! Questions, with their choices and keys settled.
 
 use super::spec::{QuestionSpec, Spec};
-use crate::diagnostic::Fault;
+use crate::base::diagnostic::Fault;
 use crate::trial::{Button, Kind, Question};
 use indexmap::IndexMap;
 use itertools::Itertools;

@@ -3,10 +3,10 @@
 use super::spec::{PhaseSpec, Show, When};
 use super::value::Scope;
 use super::{BLANK, Bindings, Plan, Showing};
-use crate::diagnostic::Fault;
+use crate::base::diagnostic::Fault;
+use crate::base::units::{Quantity, rounded};
 use crate::stimulus::Layer;
 use crate::trial::{Kind, Level, Moment, Motion, Phase, Script, Slot};
-use crate::units::{Quantity, rounded};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 

@@ -2,8 +2,8 @@
 //! Serde alone stops at the first, and does not know its line.
 
 use super::value::Value as Literal;
-use crate::diagnostic::{Fault, pointer_step};
-use crate::units::{Dimension, Quantity};
+use crate::base::diagnostic::{Fault, pointer_step};
+use crate::base::units::{Dimension, Quantity};
 use itertools::Itertools;
 use serde_json::{Map, Value};
 

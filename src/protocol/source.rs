@@ -1,7 +1,7 @@
 //! A JSON file with comments, and the place of each of its values.
 
 use super::shape;
-use crate::diagnostic::{Error, Fault, Result, decode, pointer_step};
+use crate::base::diagnostic::{Error, Fault, Result, decode, pointer_step};
 use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged, parse_to_ast};
 use serde_json::Value;
 use std::{collections::HashMap, ops::Range};

@@ -1,7 +1,7 @@
 //! A study: which protocol an observer sits in each session.
 
 use super::{Source, spec::Part, spec::StudySpec, stem};
-use crate::diagnostic::Result;
+use crate::base::diagnostic::Result;
 
 pub struct Study {
     pub name: String,

@@ -1,7 +1,7 @@
 //! A protocol's values: literals, and `$references` to factors.
 
-use crate::diagnostic::Fault;
-use crate::units::{Dimension, Quantity, Unit};
+use crate::base::diagnostic::Fault;
+use crate::base::units::{Dimension, Quantity, Unit};
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};

@@ -1,8 +1,8 @@
 //! An axis's range and ticks.
 
 use crate::analysis::Axis;
-use crate::fit::statistics::extremes;
-use crate::units::rounded;
+use crate::base::statistics::extremes;
+use crate::base::units::rounded;
 use itertools::iproduct;
 
 pub struct Ruler<'a> {

@@ -1,6 +1,7 @@
 //! An analysis as terminal text, JSON, and an HTML page with its figures.
 
 mod axis;
+pub mod files;
 mod html;
 mod svg;
 mod text;

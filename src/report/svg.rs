@@ -2,8 +2,8 @@
 
 use super::axis::Ruler;
 use crate::analysis::{Chart, Figure, Mark, Series, Style};
+use crate::base::table::{inert, to_csv};
 use crate::fit::Confusion;
-use crate::table::{inert, to_csv};
 use itertools::{Itertools, iproduct};
 use maud::{Markup, html};
 

@@ -378,7 +378,7 @@ fn outcome(trial: &Trial, player: &Player) -> Option<Outcome> {
     if script.phases.iter().any(|phase| phase.motion.is_some()) {
         let settings = player.settings(script, script.phases.len());
         return Some(settings.map_or(Outcome::Censored, |levels| {
-            Outcome::Setting(crate::fit::statistics::mean(&levels))
+            Outcome::Setting(crate::base::statistics::mean(&levels))
         }));
     }
     let slot = script.scored_slot()?;

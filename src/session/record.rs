@@ -1,11 +1,11 @@
 //! The lines of `session.jsonl`. docs/data.md describes them for readers in other languages.
 
-use crate::calibration::{Calibration, Identity};
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
+use crate::base::units::Quantity;
 use crate::procedure::{Outcome, Registry};
 use crate::protocol::{Bindings, Design, Plan, Protocol, Rig, Setup, Source, spec::Simulation};
+use crate::record::calibration::{Calibration, Identity};
 use crate::trial::Span;
-use crate::units::Quantity;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use indexmap::IndexMap;
 use itertools::Itertools;

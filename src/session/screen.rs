@@ -1,7 +1,7 @@
 //! What each view looks like. A live frame and its replay both come from here.
 
 use super::{Header, Hold, Page, View};
-use crate::fit::statistics::extremes;
+use crate::base::statistics::extremes;
 use crate::protocol::{Bindings, Plan, Showing, Trial};
 use crate::stimulus::{Layer, Scene, Text};
 use crate::trial::{Kind, Moment, Prompt};

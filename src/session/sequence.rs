@@ -1,11 +1,11 @@
 //! Which trial comes next. The answer depends on the seed and the records so far alone.
 
 use super::{Header, Measured, Status, TrialRecord};
+use crate::base::random::{Generator, Purpose, generator};
+use crate::base::units::{Quantity, rounded};
 use crate::procedure::Procedure;
 use crate::protocol::spec::Order;
 use crate::protocol::{Bindings, BlockPlan, Derivation, Plan, Trial};
-use crate::random::{Generator, Purpose, generator};
-use crate::units::{Quantity, rounded};
 use itertools::Itertools;
 use rand::{RngExt, seq::SliceRandom};
 use std::collections::{HashMap, VecDeque};

@@ -1,6 +1,6 @@
 //! PNG images, as grey, with a stated meaning for their values.
 
-use crate::calibration::srgb_to_linear;
+use crate::record::calibration::srgb_to_linear;
 use std::sync::Arc;
 
 /// What an image's values mean.
@@ -70,7 +70,7 @@ impl Image {
         };
         let pixels: Vec<[f32; 3]> = bytes.chunks_exact(channels * width).map(pixel).collect();
         let showing = |encoding: usize| {
-            crate::fit::statistics::extremes(
+            crate::base::statistics::extremes(
                 pixels
                     .iter()
                     .filter(|pixel| pixel[2] > 0.0)
@@ -107,7 +107,7 @@ impl Picture {
     pub(super) fn range(&self) -> [f64; 2] {
         let [darkest, lightest] =
             self.image.extremes[usize::from(self.srgb)].map(|grey| self.contrast(grey));
-        crate::fit::statistics::extremes([darkest, lightest, 0.0])
+        crate::base::statistics::extremes([darkest, lightest, 0.0])
     }
 
     /// A grid smaller than the image takes the mean light of the pixels that each element covers.

@@ -1,6 +1,6 @@
 //! Gaussian noise with a standard deviation of 1: white, pink or band-pass.
 
-use crate::random::{Purpose, generator, normal};
+use crate::base::random::{Purpose, generator, normal};
 use realfft::{RealFftPlanner, num_complex::Complex};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

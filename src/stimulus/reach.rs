@@ -1,7 +1,7 @@
 //! Layers sampled at points, without a GPU: for checking luminance, and for model observers.
 
 use super::{Aperture, Bounds, Carrier, Change, Content, Layer};
-use crate::fit::statistics::extremes;
+use crate::base::statistics::extremes;
 use itertools::{Itertools, iproduct};
 use std::f64::consts::TAU;
 

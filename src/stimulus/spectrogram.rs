@@ -1,7 +1,7 @@
 //! Sonar-like pictures: grey = noise - spectrum(x) (1 + depth sin(2 pi cycles y / rows)).
 
 use super::Noise;
-use crate::fit::statistics::{deviation, mean, normal_cdf};
+use crate::base::statistics::{deviation, mean, normal_cdf};
 use itertools::Itertools;
 use realfft::RealFftPlanner;
 use std::f64::consts::{PI, TAU};
@@ -88,7 +88,7 @@ impl Spectrogram {
 
     pub(super) fn range(&self) -> [f64; 2] {
         let ends = [0.0, self.noise_mean + Noise::LIMIT * self.noise_sd];
-        crate::fit::statistics::extremes(ends.map(|grey| {
+        crate::base::statistics::extremes(ends.map(|grey| {
             self.difference(grey).clamp(
                 self.reach[0] - self.background,
                 self.reach[1] - self.background,
@@ -101,7 +101,7 @@ impl Spectrogram {
         if self.gain == 0.0 {
             return 0.0;
         }
-        let [dimmest, brightest] = crate::fit::statistics::extremes(
+        let [dimmest, brightest] = crate::base::statistics::extremes(
             self.reach
                 .map(|limit| self.background + (limit - self.background) / self.gain),
         );

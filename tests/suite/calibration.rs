@@ -2,8 +2,10 @@
 
 use crate::lab::Lab;
 use crate::{assert_near, assert_says, draws};
-use fechner::calibration::{Calibration, Curve, Reading, Source, pass::Pass};
-use fechner::random::normal;
+use fechner::base::random::normal;
+use fechner::record::calibration::{Calibration, Reading, Source};
+use fechner::rig::calibration::Curve;
+use fechner::rig::calibration::pass::Pass;
 use itertools::Itertools;
 use rayon::prelude::*;
 

@@ -1,13 +1,13 @@
 //! The engine on a virtual clock, with frames queued ahead of the screen as on a real display.
 
 use crate::{assert_near, plan, template};
-use fechner::calibration::Calibration;
-use fechner::device::input::Press;
-use fechner::driver::simulated::sitting;
+use fechner::record::calibration::Calibration;
+use fechner::rig::devices::input::Press;
+use fechner::rig::drivers::simulated::sitting;
+use fechner::rig::settings::Settings;
 use fechner::session::{
     Effect, Engine, Event, Header, Hold, Record, Sequencer, Status, TrialRecord, View,
 };
-use fechner::store::settings::Settings;
 use fechner::trial::Button::{self, Character, Enter, Erase, Face, Left, Right, Space};
 use std::collections::VecDeque;
 
@@ -379,7 +379,7 @@ fn the_refresh_rate_is_found_in_spite_of_jitter_and_drops() {
         .filter(|frame| ![20, 21, 40].contains(frame))
         .map(|frame| f64::from(frame) / 143.9 + 2e-4 * f64::from(frame % 3))
         .collect();
-    let refresh = fechner::device::Refresh::fit(&times, fechner::session::Clock::Estimate);
+    let refresh = fechner::rig::devices::Refresh::fit(&times, fechner::session::Clock::Estimate);
     assert_near(refresh.hertz, 143.9, 0.05);
     assert_eq!(refresh.missed, 3);
 }

@@ -2,12 +2,12 @@
 
 use crate::lab::{Lab, project};
 use crate::{assert_near, assert_says, draws, numbers};
+use fechner::base::random::normal;
 use fechner::fit::psychometric::{Model, Point, Sigmoid};
 use fechner::fit::{
     Confusion, Matrix, Proximities, all_or_none, choice, correspondence, detection, grt,
     independent, indscal, stress,
 };
-use fechner::random::normal;
 use itertools::{Itertools, iproduct};
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 //! drivers' reading of those, and no real instrument.
 
 use crate::{assert_near, assert_says};
-use fechner::device::photometer::{Connection, Model, Photometer};
+use fechner::rig::devices::photometer::{Connection, Model, Photometer};
 use serialport::{SerialPort, TTYPort};
 use std::io::{Read, Write};
 use std::sync::Arc;

@@ -23,7 +23,7 @@ mod tables;
 #[cfg(target_os = "linux")]
 mod window;
 
-use fechner::random::{Generator, Purpose, generator};
+use fechner::base::random::{Generator, Purpose, generator};
 
 fn draws(seed: u64) -> Generator {
     generator(seed, Purpose::Start, [99, 0])
@@ -68,7 +68,7 @@ fn plan(text: &str) -> std::sync::Arc<fechner::protocol::Plan> {
     .unwrap();
     Plan::new(
         &protocol.into(),
-        Rig::new(&fechner::calibration::Calibration::nominal(), 60.0),
+        Rig::new(&fechner::record::calibration::Calibration::nominal(), 60.0),
         0,
     )
     .unwrap_or_else(|error| panic!("{error}"))

@@ -2,10 +2,10 @@
 
 use crate::lab::{Lab, gamma, light};
 use crate::{assert_near, plan, template};
-use fechner::calibration::Calibration;
-use fechner::driver::pictures::stimulus;
 use fechner::fit::statistics::{deviation, line, mean};
-use fechner::gpu::{Gpu, Renderer};
+use fechner::record::calibration::Calibration;
+use fechner::rig::drivers::pictures::stimulus;
+use fechner::rig::gpu::{Gpu, Renderer};
 use fechner::session::{Composer, View};
 use fechner::stimulus::Scene;
 use itertools::{Itertools, iproduct};

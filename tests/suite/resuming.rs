@@ -2,9 +2,10 @@
 
 use crate::lab::{Lab, project};
 use crate::{assert_says, draws};
-use fechner::driver::simulated;
+use fechner::record::Journal;
+use fechner::record::read_session;
+use fechner::rig::drivers::simulated;
 use fechner::session::{Session, Status, TrialRecord};
-use fechner::store::{Journal, read_session};
 use itertools::Itertools;
 use rand::RngExt;
 use rayon::prelude::*;

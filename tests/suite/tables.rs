@@ -152,7 +152,7 @@ fn a_sound_file_gives_its_long_term_spectrum_and_a_bad_one_is_refused_by_name() 
 fn the_stand_in_spectra_follow_the_reports_space() {
     let (design, space) = (
         crate::plan(&template("spectrogram-similarity")).design(),
-        fechner::store::tables::space(&crate::lab::project("examples/getty/space.csv")).unwrap(),
+        fechner::analysis::tables::space(&crate::lab::project("examples/getty/space.csv")).unwrap(),
     );
     let ours = design.physical_space(&space.stimuli).unwrap().coordinates;
     for (axis, sign) in [1.0, -1.0, 1.0, 1.0].into_iter().enumerate() {

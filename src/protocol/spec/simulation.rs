@@ -1,6 +1,6 @@
 //! The settings of the model observer.
 
-use crate::diagnostic::{Error, Result};
+use crate::base::diagnostic::{Error, Result};
 use crate::protocol::value::{Duration, SpatialFrequency};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

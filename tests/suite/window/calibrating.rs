@@ -5,10 +5,10 @@ use crate::instruments::{Act, Simulator};
 use crate::lab::light;
 use crate::rig::{ESCAPE, KEYPAD, Rig, Screen, pause, until};
 use crate::{assert_says, draws};
-use fechner::calibration::{Calibration, Source};
-use fechner::device::photometer::Model;
+use fechner::base::random::normal;
 use fechner::fit::statistics::mean;
-use fechner::random::normal;
+use fechner::record::calibration::{Calibration, Source};
+use fechner::rig::devices::photometer::Model;
 use std::os::unix::fs::PermissionsExt;
 
 const CALIBRATE: &str = "calibrate --out c.json --width 53cm --distance 180cm";
