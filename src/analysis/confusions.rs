@@ -1,13 +1,81 @@
 //! A confusion matrix, and all that can be said of one without a space.
 
-use super::{
-    Figure, Finding, Listing, ModelName, Options, Scope, correspondence, models, p_text, percent,
-    rows_of, short, shown,
-};
+use super::finding::{Figure, Finding, Listing, Scope, p_text, percent, rows_of, short, shown};
+use super::{ModelName, Options, correspondence, models};
 use crate::base::statistics::chi_square_p;
 use crate::fit::Confusion;
-use crate::fit::bootstrap::proportion;
+use crate::fit::bootstrap::{Bootstrap, Estimate, proportion};
 use serde_json::json;
+
+/// The test of whether responses depend on the stimulus.
+struct Dependence {
+    chi_square: f64,
+    df: i64,
+    p: f64,
+    by_bootstrap: bool,
+}
+
+impl Dependence {
+    fn test(table: &Confusion, bootstrap: Bootstrap) -> Self {
+        let test = table.independence();
+        let by_bootstrap = test.sparse && bootstrap.samples > 0 && test.df > 0;
+        let p = if by_bootstrap {
+            let guessing = table.guessing();
+            bootstrap.p_value(test.chi_square, |draws| {
+                table.simulate(&guessing, draws).independence().chi_square
+            })
+        } else {
+            chi_square_p(test.chi_square, test.df)
+        };
+
+        Self {
+            chi_square: test.chi_square,
+            df: test.df,
+            p,
+            by_bootstrap,
+        }
+    }
+
+    fn sentence(&self, bits: f64) -> String {
+        if self.df == 0 {
+            return "Too few stimuli or responses occurred for a chi-square.".into();
+        }
+
+        let verdict = if self.p < 0.05 {
+            "depend"
+        } else {
+            "cannot be shown to depend"
+        };
+        let how = if self.by_bootstrap {
+            " by bootstrap"
+        } else {
+            ""
+        };
+        format!(
+            "Responses {verdict} on the stimulus: chi-square({}) = {:.1}, {}{how}. \
+             Information transmitted: {} bits.",
+            self.df,
+            self.chi_square,
+            p_text(self.p),
+            short(bits)
+        )
+    }
+}
+
+/// Resampling overstates information by about as much as sampling did, so the interval is reflected.
+fn information(table: &Confusion, bootstrap: Bootstrap) -> Estimate {
+    let observed = table.proportions();
+    let resampled = bootstrap.estimates(&[table.information()], |draws| {
+        vec![table.simulate(&observed, draws).information()]
+    })[0];
+
+    let reflected = |end: f64| (2.0 * resampled.value - end).clamp(0.0, 64.0);
+    Estimate {
+        value: resampled.value,
+        low: reflected(resampled.high),
+        high: reflected(resampled.low),
+    }
+}
 
 pub fn counts(caption: &str, table: &Confusion) -> Listing {
     Listing::matrix(caption, &table.stimuli, &table.responses, |i, j| {
@@ -15,92 +83,60 @@ pub fn counts(caption: &str, table: &Confusion) -> Listing {
     })
 }
 
+fn error_rates(table: &Confusion) -> Listing {
+    let mut rows = Vec::new();
+    for (row, stimulus) in table.stimuli.iter().enumerate() {
+        if let Some(right) = table.right_response(row) {
+            let trials = table.counts.row(row).sum();
+            let rate = proportion(trials - table.counts[(row, right)], trials);
+            rows.push(vec![stimulus.clone(), trials.to_string(), shown(&rate)]);
+        }
+    }
+
+    let heading = ["Stimulus", "Trials", "Error rate (95% interval)"];
+    Listing::new("Error rates", heading, rows)
+}
+
 fn matrix(table: &Confusion, scope: &Scope, options: &Options) -> Finding {
-    let mut finding = Finding {
-        headline: true,
-        ..Finding::new("confusion", scope, "Confusion matrix", table.warnings())
-    };
-    let ((right, trials), test, bootstrap) = (
-        table.correct_and_trials(),
-        table.independence(),
-        options.bootstrap(),
-    );
-    let (guessing, observed, correct) = (
-        table.guessing(),
-        table.proportions(),
-        proportion(right, trials),
-    );
-    let p = match test.sparse && bootstrap.samples > 0 && test.df > 0 {
-        true => bootstrap.p_value(test.chi_square, |draws| {
-            table.simulate(&guessing, draws).independence().chi_square
-        }),
-        false => chi_square_p(test.chi_square, test.df),
-    };
-    // Resampling overstates information by about as much as sampling did, so the interval is reflected.
-    let mut information = bootstrap.estimates(&[table.information()], |draws| {
-        vec![table.simulate(&observed, draws).information()]
-    })[0];
-    [information.low, information.high] = [information.high, information.low]
-        .map(|end| (2.0 * information.value - end).clamp(0.0, 64.0));
-    let scored = if trials > 0.0 {
-        format!(
+    let (right, trials) = table.correct_and_trials();
+    let correct = proportion(right, trials);
+    let dependence = Dependence::test(table, options.bootstrap());
+    let information = information(table, options.bootstrap());
+
+    let mut finding = Finding::headlined("confusion", scope, "Confusion matrix");
+    if trials > 0.0 {
+        finding.sentence = format!(
             "{} correct ({} to {}) in {trials} trials. ",
             percent(correct.value),
             percent(correct.low),
             percent(correct.high)
-        )
-    } else {
-        String::new()
-    };
-    finding.sentence = match test.df {
-        0 => format!("{scored}Too few stimuli or responses occurred for a chi-square."),
-        df => format!(
-            "{scored}Responses {} on the stimulus: chi-square({df}) = {:.1}, {}{}. Information transmitted: {} bits.",
-            if p < 0.05 {
-                "depend"
-            } else {
-                "cannot be shown to depend"
-            },
-            test.chi_square,
-            p_text(p),
-            if test.sparse && bootstrap.samples > 0 {
-                " by bootstrap"
-            } else {
-                ""
-            },
-            short(information.value)
-        ),
-    };
-    finding.add(json!({"stimuli": table.stimuli, "responses": table.responses, "counts": rows_of(&table.counts), "trials": table.counts.sum(),
-        "proportion_correct": correct.value, "chi_square": test.chi_square, "df": test.df, "p": p, "information_bits": information.value}));
+        );
+    }
+    finding.sentence += &dependence.sentence(information.value);
+    finding.warnings = table.warnings();
+
+    finding.add(json!({
+        "stimuli": table.stimuli,
+        "responses": table.responses,
+        "counts": rows_of(&table.counts),
+        "trials": table.counts.sum(),
+        "proportion_correct": correct.value,
+        "chi_square": dependence.chi_square,
+        "df": dependence.df,
+        "p": dependence.p,
+        "information_bits": information.value,
+    }));
     finding.estimates = vec![
         ("proportion correct".into(), correct),
         ("information, bits".into(), information),
     ];
-    let errors = (0..table.stimuli.len()).filter_map(|row| {
-        let (total, own) = (
-            table.counts.row(row).sum(),
-            table.counts[(row, table.right_response(row)?)],
-        );
-        Some(vec![
-            table.stimuli[row].clone(),
-            total.to_string(),
-            shown(&proportion(total - own, total)),
-        ])
-    });
+
     finding.listings = vec![
         counts("Counts: stimuli down, responses across", table),
-        Listing::new(
-            "Error rates",
-            ["Stimulus", "Trials", "Error rate (95% interval)"],
-            errors,
-        )
-        .detail(),
+        error_rates(table).detail(),
         finding.list_estimates().detail(),
     ];
-    finding
-        .figures
-        .push(Figure::Heat("Confusions".into(), table.clone()));
+    finding.figures = vec![Figure::Heat("Confusions".into(), table.clone())];
     finding
 }
 
@@ -110,14 +146,14 @@ pub fn analyse(
     measures: &[(&str, Vec<f64>)],
     options: &Options,
 ) -> Vec<Finding> {
-    let mut findings = Vec::from_iter(
-        options
-            .wants(ModelName::Confusion)
-            .then(|| matrix(table, scope, options)),
-    );
-    // Two stimuli leave nothing for a model to explain, and neither does a table without errors.
-    let modelled = table.counts.sum() > 0.0
-        && (options.model.is_some() || (table.stimuli.len() > 2 && table.independence().df > 0));
+    let mut findings = Vec::new();
+    if options.wants(ModelName::Confusion) {
+        findings.push(matrix(table, scope, options));
+    }
+
+    // Two stimuli leave nothing for a model to explain, and neither does a single response.
+    let worth_modelling = table.stimuli.len() > 2 && table.independence().df > 0;
+    let modelled = table.counts.sum() > 0.0 && (options.model.is_some() || worth_modelling);
     if modelled && table.is_square() {
         findings.extend(models::analyse(table, scope, options));
     }

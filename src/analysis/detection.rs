@@ -1,8 +1,12 @@
 //! Yes/no questions: hits, false alarms, d', criterion and the ROC, at each stage or level.
 
+use super::Options;
+use super::finding::{
+    Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, Mark, Scope, Series, Style, short,
+    shown,
+};
 use super::units::{Answer, by_condition, label, matching_catches};
-use super::{Axis, Figure, Finding, Listing, Mark, Options, Scope, Series, Style, short, shown};
-use crate::fit::bootstrap::{Estimate, binomial, proportion};
+use crate::fit::bootstrap::{Estimate, Generator, binomial, proportion};
 use crate::fit::detection::{d_prime_and_criterion, roc};
 use crate::fit::{Confusion, Matrix};
 use crate::protocol::Design;
@@ -12,134 +16,374 @@ use itertools::Itertools;
 use serde_json::json;
 
 /// The first choice of a detection question means "signal".
-fn says_signal(design: &Design, given: &Response, choice: &Option<String>) -> bool {
+fn means_signal(design: &Design, question: &str, choice: Option<&String>) -> bool {
     design
         .questions
-        .get(&given.question)
-        .is_some_and(|question| question.choices.first() == choice.as_ref())
+        .get(question)
+        .is_some_and(|question| question.choices.first() == choice)
 }
 
-/// Another answer of this kind, by the same observer at the same stage or the next.
+fn had_signal(design: &Design, answer: &Answer) -> bool {
+    means_signal(design, &answer.given.question, answer.given.answer.as_ref())
+}
+
+fn said_signal(design: &Design, answer: &Answer) -> bool {
+    means_signal(
+        design,
+        &answer.given.question,
+        answer.given.response.as_ref(),
+    )
+}
+
+/// Another answer of this kind, by the same observer at the same stage or a later one.
 fn companion<'a>(design: &Design, answer: &Answer<'a>, kind: Kind) -> Option<&'a Response> {
     answer.trial.responses.iter().find(|other| {
+        let question = design.questions.get(&other.question);
         other.seat == answer.given.seat
             && other.stage >= answer.given.stage
-            && design
-                .questions
-                .get(&other.question)
-                .is_some_and(|question| question.kind == kind)
+            && question.is_some_and(|question| question.kind == kind)
     })
 }
 
-fn add_roc(
-    finding: &mut Finding,
-    sides: [&[Answer]; 2],
-    design: &Design,
-    options: &Options,
-) -> Option<()> {
-    let points = design
-        .questions
-        .get(&companion(design, sides[0].first()?, Kind::Confidence)?.question)?
-        .choices
-        .len();
-    let mut counts = Matrix::zeros(2, 2 * points);
-    for (side, answer) in sides
-        .iter()
-        .enumerate()
-        .flat_map(|(side, answers)| answers.iter().map(move |answer| (side, answer)))
-    {
-        let sure = companion(design, answer, Kind::Confidence)
-            .and_then(|rating| rating.response.as_ref()?.parse::<usize>().ok());
-        if let Some(sure) = sure.filter(|sure| (1..=points).contains(sure)) {
-            counts[(
-                side,
-                if says_signal(design, answer.given, &answer.given.response) {
-                    points - sure
-                } else {
-                    points + sure - 1
-                },
-            )] += 1.0;
-        }
-    }
-    let table = Confusion {
-        stimuli: vec![String::new(); 2].into(),
-        responses: vec![String::new(); 2 * points].into(),
-        counts,
-    };
-    let curve = |table: &Confusion| {
-        roc(
-            table.counts.row(0).transpose().as_slice(),
-            table.counts.row(1).transpose().as_slice(),
-        )
-    };
-    let ((corners, area), observed) = (curve(&table), table.proportions());
-    let area = options.bootstrap().estimates(&[area], |draws| {
-        vec![curve(&table.simulate(&observed, draws)).1]
-    })[0];
-    finding.sentence += &format!(" The area under the ROC is {}.", shown(&area));
-    finding.add(json!({"roc": corners, "roc_area": area.value}));
-    finding.estimates.push(("area under the ROC".into(), area));
-    let series = vec![
-        Series::new(
-            "",
-            Style::Dashed,
-            7,
-            [Mark::at(0.0, 0.0), Mark::at(1.0, 1.0)],
-        ),
-        Series::new(
-            "",
-            Style::Joined,
-            0,
-            corners.iter().map(|&[x, y]| Mark::at(x, y)),
-        ),
-    ];
-    finding.figures.push(Figure::chart(
-        "ROC",
-        [Axis::new("False alarms"), Axis::new("Hits")],
-        series,
-    ));
-    Some(())
+/// The answers at one stage or level.
+struct Step<'a> {
+    at: f64,
+    signals: Vec<Answer<'a>>,
+    noises: Vec<Answer<'a>>,
 }
 
-/// Hits, false alarms, d', criterion and the accuracy of identifying signals.
-fn measures(sides: [&[Answer]; 2], design: &Design, options: &Options) -> [Estimate; 5] {
-    let [(hits, signals), (alarms, noises)] = sides.map(|answers| {
-        (
-            answers
-                .iter()
-                .filter(|answer| says_signal(design, answer.given, &answer.given.response))
-                .count() as f64,
-            answers.len() as f64,
-        )
-    });
-    let both = |hits, alarms| {
-        if signals.min(noises) > 1.0 {
-            d_prime_and_criterion(hits, signals, alarms, noises).to_vec()
-        } else {
-            vec![f64::NAN; 2]
+/// A trial that asks several times steps by stage. Otherwise the steps are the fixed levels, which
+/// share the catch trials.
+fn steps<'a>(signals: &[Answer<'a>], catches: &[Answer<'a>], staged: bool) -> Vec<Step<'a>> {
+    let place = |answer: &Answer| {
+        let is_adaptive = answer.trial.setup.procedure.is_some();
+        match answer.trial.level() {
+            Some(level) if !staged && !is_adaptive => level.value,
+            _ => answer.given.stage.into(),
         }
     };
-    let drawn = |yes: f64, trials: f64, draws: &mut crate::fit::bootstrap::Generator| {
-        binomial(trials, yes.max(0.5).min(trials - 0.5) / trials, draws)
+    let those_at = |answers: &[Answer<'a>], at: f64| {
+        let here = answers.iter().filter(|answer| place(answer) == at);
+        here.copied().collect_vec()
     };
-    let indices = options.bootstrap().estimates(&both(hits, alarms), |draws| {
-        both(drawn(hits, signals, draws), drawn(alarms, noises, draws))
-    });
-    let named = sides[0]
+
+    let mut steps = Vec::new();
+    for at in signals.iter().map(place).sorted_by(f64::total_cmp).dedup() {
+        let noises = if staged {
+            those_at(catches, at)
+        } else {
+            catches.to_vec()
+        };
+        steps.push(Step {
+            at,
+            signals: those_at(signals, at),
+            noises,
+        });
+    }
+    steps
+}
+
+/// How often the observer said "signal".
+#[derive(Clone, Copy)]
+struct Tally {
+    yes: f64,
+    trials: f64,
+}
+
+impl Tally {
+    fn of(answers: &[Answer], design: &Design) -> Self {
+        let yes = answers.iter().filter(|answer| said_signal(design, answer));
+        Self {
+            yes: yes.count() as f64,
+            trials: answers.len() as f64,
+        }
+    }
+
+    /// A rate of 0 or 1 is moved in by half a trial, or it would never vary.
+    fn resampled(self, draws: &mut Generator) -> Self {
+        let rate = self.yes.max(0.5).min(self.trials - 0.5) / self.trials;
+        Self {
+            yes: binomial(self.trials, rate, draws),
+            ..self
+        }
+    }
+}
+
+/// d' and the criterion.
+fn indices(signals: Tally, noises: Tally) -> [f64; 2] {
+    if signals.trials.min(noises.trials) > 1.0 {
+        d_prime_and_criterion(signals.yes, signals.trials, noises.yes, noises.trials)
+    } else {
+        [f64::NAN; 2]
+    }
+}
+
+fn identification_accuracy(signals: &[Answer], design: &Design) -> Estimate {
+    let scores = signals
         .iter()
         .filter_map(|answer| companion(design, answer, Kind::Choice)?.correct())
         .collect_vec();
-    let accuracy = proportion(
-        named.iter().filter(|&&right| right).count() as f64,
-        named.len() as f64,
-    );
-    [
-        proportion(hits, signals),
-        proportion(alarms, noises),
-        indices[0],
-        indices[1],
-        accuracy,
-    ]
+    let right = scores.iter().filter(|&&right| right).count();
+    proportion(right as f64, scores.len() as f64)
+}
+
+/// One measure at each step.
+struct Curve {
+    name: &'static str,
+    colour: usize,
+    estimates: Vec<Estimate>,
+}
+
+impl Curve {
+    fn new(name: &'static str, colour: usize) -> Self {
+        Self {
+            name,
+            colour,
+            estimates: Vec::new(),
+        }
+    }
+
+    fn values(&self) -> Vec<f64> {
+        self.estimates.iter().map(|each| each.value).collect()
+    }
+
+    fn series(&self, steps: &[f64]) -> Series {
+        let marks = steps
+            .iter()
+            .zip(&self.estimates)
+            .map(|(&at, &estimate)| Mark::within(at, estimate));
+        Series::new(self.name, Style::Joined, self.colour, marks)
+    }
+}
+
+/// One condition's measures.
+struct Performance {
+    steps: Vec<f64>,
+    hits: Curve,
+    false_alarms: Curve,
+    d_prime: Curve,
+    criterion: Curve,
+    identification: Curve,
+}
+
+impl Performance {
+    fn measure(steps: &[Step], design: &Design, options: &Options) -> Self {
+        let mut performance = Self {
+            steps: Vec::new(),
+            hits: Curve::new("Hits", 0),
+            false_alarms: Curve::new("False alarms", 1),
+            d_prime: Curve::new("d'", 2),
+            criterion: Curve::new("Criterion", 3),
+            identification: Curve::new("Signals identified", 4),
+        };
+        for step in steps {
+            performance.add(step, design, options);
+        }
+        performance
+    }
+
+    fn add(&mut self, step: &Step, design: &Design, options: &Options) {
+        let signals = Tally::of(&step.signals, design);
+        let noises = Tally::of(&step.noises, design);
+        let hits = proportion(signals.yes, signals.trials);
+        let false_alarms = proportion(noises.yes, noises.trials);
+        let identification = identification_accuracy(&step.signals, design);
+
+        let estimates = options
+            .bootstrap()
+            .estimates(&indices(signals, noises), |draws| {
+                indices(signals.resampled(draws), noises.resampled(draws)).to_vec()
+            });
+        let [d_prime, criterion] = estimates[..] else {
+            unreachable!("each index gets one estimate");
+        };
+
+        self.steps.push(step.at);
+        self.hits.estimates.push(hits);
+        self.false_alarms.estimates.push(false_alarms);
+        self.d_prime.estimates.push(d_prime);
+        self.criterion.estimates.push(criterion);
+        self.identification.estimates.push(identification);
+    }
+
+    /// The sentence and the estimates are those of the last step.
+    fn finding(&self, scope: &Scope, step_name: &str) -> Finding {
+        let last = self.steps.len() - 1;
+        let d_prime = self.d_prime.estimates[last];
+        let criterion = self.criterion.estimates[last];
+
+        let mut finding = Finding::headlined("detection", scope, "Detection");
+        if self.steps.len() > 1 {
+            let at = short(self.steps[last]);
+            finding.sentence = format!("At {} {at}, ", step_name.to_lowercase());
+        }
+        finding.sentence += &format!(
+            "d' is {}, and the criterion is {}.",
+            shown(&d_prime),
+            shown(&criterion)
+        );
+
+        finding.add(json!({
+            "steps": self.steps,
+            "hits": self.hits.values(),
+            "false_alarms": self.false_alarms.values(),
+            "d_prime": self.d_prime.values(),
+            "criterion": self.criterion.values(),
+            "identification": self.identification.values(),
+        }));
+        finding.estimates = vec![("d'".into(), d_prime), ("criterion".into(), criterion)];
+
+        if self.d_prime.values().iter().any(|d| d.is_nan()) {
+            finding.warn("There are too few trials with the signal, or without it, for d'.");
+        }
+        let rates = [self.hits.values(), self.false_alarms.values()].concat();
+        if rates.contains(&0.0) || rates.contains(&1.0) {
+            finding
+                .warn("A rate of 0 or 1 was moved in by half a trial, so that d' is only a bound.");
+        }
+        finding
+    }
+
+    fn listing(&self, step_name: &str, identified: bool) -> Listing {
+        let mut curves = vec![
+            &self.hits,
+            &self.false_alarms,
+            &self.d_prime,
+            &self.criterion,
+        ];
+        if identified {
+            curves.push(&self.identification);
+        }
+        let names = curves.iter().map(|curve| curve.name.into()).collect_vec();
+
+        let labels = if self.steps.len() > 1 {
+            let label = |&at: &f64| format!("{step_name} {}", short(at));
+            self.steps.iter().map(label).collect()
+        } else {
+            vec!["All".into()]
+        };
+        Listing::matrix("With 95% intervals", &labels, &names, |step, curve| {
+            shown(&curves[curve].estimates[step])
+        })
+    }
+
+    fn figures(&self, step_name: &str, identified: bool) -> Vec<Figure> {
+        let mut series = vec![
+            self.hits.series(&self.steps),
+            self.false_alarms.series(&self.steps),
+        ];
+        if identified {
+            series.push(self.identification.series(&self.steps));
+        }
+        let up = Axis::new("Proportion").including(&[0.0, 1.0]);
+        let rates = Figure::chart("Rates", [Axis::new(step_name), up], series);
+
+        let series = vec![self.d_prime.series(&self.steps)];
+        let up = Axis::new("d'").including(&[0.0]);
+        let sensitivity = Figure::chart("Sensitivity", [Axis::new(step_name), up], series);
+
+        vec![rates, sensitivity]
+    }
+}
+
+const SIGNAL_ROW: usize = 0;
+const NOISE_ROW: usize = 1;
+
+/// An answer's place from "surely signal" to "surely noise", on a confidence scale of `points`.
+fn rating_category(answer: &Answer, points: usize, design: &Design) -> Option<usize> {
+    let rating = companion(design, answer, Kind::Confidence)?;
+    let confidence: usize = rating.response.as_ref()?.parse().ok()?;
+    if !(1..=points).contains(&confidence) {
+        None
+    } else if said_signal(design, answer) {
+        Some(points - confidence)
+    } else {
+        Some(points + confidence - 1)
+    }
+}
+
+/// The counts in each rating category, if confidence was asked.
+fn ratings(step: &Step, design: &Design) -> Option<Confusion> {
+    let example = companion(design, step.signals.first()?, Kind::Confidence)?;
+    let points = design.questions.get(&example.question)?.choices.len();
+
+    let mut counts = Matrix::zeros(2, 2 * points);
+    for (row, answers) in [(SIGNAL_ROW, &step.signals), (NOISE_ROW, &step.noises)] {
+        for answer in answers {
+            if let Some(category) = rating_category(answer, points, design) {
+                counts[(row, category)] += 1.0;
+            }
+        }
+    }
+
+    Some(Confusion {
+        stimuli: vec![String::new(); 2].into(),
+        responses: vec![String::new(); 2 * points].into(),
+        counts,
+    })
+}
+
+fn add_roc(finding: &mut Finding, ratings: &Confusion, options: &Options) {
+    let roc_of = |table: &Confusion| {
+        let signal = table.counts.row(SIGNAL_ROW).transpose();
+        let noise = table.counts.row(NOISE_ROW).transpose();
+        roc(signal.as_slice(), noise.as_slice())
+    };
+    let (corners, area) = roc_of(ratings);
+    let observed = ratings.proportions();
+    let area = options.bootstrap().estimates(&[area], |draws| {
+        let (_, area) = roc_of(&ratings.simulate(&observed, draws));
+        vec![area]
+    })[0];
+
+    finding.sentence += &format!(" The area under the ROC is {}.", shown(&area));
+    finding.add(json!({"roc": corners, "roc_area": area.value}));
+    finding.estimates.push(("area under the ROC".into(), area));
+
+    let chance = [Mark::at(0.0, 0.0), Mark::at(1.0, 1.0)];
+    let curve = corners.iter().map(|&[x, y]| Mark::at(x, y));
+    let series = vec![
+        Series::new("", Style::Dashed, GUIDE_COLOUR, chance),
+        Series::new("", Style::Joined, DATA_COLOUR, curve),
+    ];
+    let axes = [Axis::new("False alarms"), Axis::new("Hits")];
+    finding.figures.push(Figure::chart("ROC", axes, series));
+}
+
+/// At least one of `answers` had the signal.
+fn of_condition(
+    answers: &[Answer],
+    catches: &[Answer],
+    identified: bool,
+    design: &Design,
+    scope: &Scope,
+    options: &Options,
+) -> Finding {
+    let mut signals = answers.to_vec();
+    signals.retain(|answer| had_signal(design, answer));
+    let staged = !answers.iter().map(|answer| answer.given.stage).all_equal();
+    let step_name = if staged { "Stage" } else { "Level" };
+    let steps = steps(&signals, catches, staged);
+
+    let performance = Performance::measure(&steps, design, options);
+    let mut finding = performance.finding(scope, step_name);
+    if answers[0].trial.setup.procedure.is_some() {
+        finding.warn(
+            "The level changed from trial to trial, so d' mixes levels; \
+             see the psychometric function.",
+        );
+    }
+
+    finding.listings = vec![performance.listing(step_name, identified)];
+    if steps.len() > 1 {
+        finding.figures = performance.figures(step_name, identified);
+    }
+    if let Some(last) = steps.last()
+        && let Some(ratings) = ratings(last, design)
+    {
+        add_roc(&mut finding, &ratings, options);
+    }
+    finding
 }
 
 pub fn analyse(
@@ -148,176 +392,32 @@ pub fn analyse(
     scope: &Scope,
     options: &Options,
 ) -> Vec<Finding> {
-    let given = answers
-        .iter()
-        .filter(|answer| answer.given.response.is_some())
-        .copied()
-        .collect_vec();
-    let is_signal = |answer: &Answer| says_signal(design, answer.given, &answer.given.answer);
+    let mut answered = answers.to_vec();
+    answered.retain(|answer| answer.given.response.is_some());
+
     // Where each stimulus is also identified, the signals are pooled, as they are for the observer.
-    let identified = given
+    let identified = answered
         .first()
         .is_some_and(|first| companion(design, first, Kind::Choice).is_some());
-    let conditions = by_condition(&given, |answer| {
-        if identified {
+    let conditions = by_condition(&answered, |answer| {
+        let category = if identified {
             answer.trial.stimuli.first()
         } else {
             answer.given.answer.as_ref()
-        }
-        .map_or("", String::as_str)
+        };
+        category.map_or("", String::as_str)
     });
+
     let mut findings = Vec::new();
-    for (factors, own) in conditions
-        .iter()
-        .filter(|(_, own)| own.iter().any(is_signal))
-    {
-        let catches = matching_catches(&conditions, factors, |answer| !is_signal(answer));
-        let staged = own.iter().map(|answer| answer.given.stage).unique().count() > 1;
-        let step = |answer: &Answer| match answer
-            .trial
-            .level()
-            .filter(|_| answer.trial.setup.procedure.is_none())
-        {
-            Some(level) if !staged => level.value,
-            _ => answer.given.stage.into(),
-        };
-        let steps = own
-            .iter()
-            .filter(|answer| is_signal(answer))
-            .map(step)
-            .sorted_by(f64::total_cmp)
-            .dedup()
-            .collect_vec();
-        let sides = |at: f64| {
-            let signals = own
-                .iter()
-                .filter(|answer| is_signal(answer) && step(answer) == at);
-            let noises = catches
-                .iter()
-                .filter(|answer| !staged || step(answer) == at);
-            [
-                signals.copied().collect_vec(),
-                noises.copied().collect_vec(),
-            ]
-        };
-        let rows = steps
-            .iter()
-            .map(|&at| measures(sides(at).each_ref().map(Vec::as_slice), design, options))
-            .collect_vec();
-        let (what, last) = (if staged { "Stage" } else { "Level" }, rows[rows.len() - 1]);
-        let mut finding = Finding {
-            headline: true,
-            ..Finding::new(
-                "detection",
-                &scope.narrowed(&label(factors)),
-                "Detection",
-                Vec::new(),
-            )
-        };
-        let place = if steps.len() > 1 {
-            format!(
-                "At {} {}, ",
-                what.to_lowercase(),
-                short(steps[steps.len() - 1])
-            )
-        } else {
-            String::new()
-        };
-        finding.sentence = format!(
-            "{place}d' is {}, and the criterion is {}.",
-            shown(&last[2]),
-            shown(&last[3])
-        );
-        let column = |index: usize| rows.iter().map(|row| row[index].value).collect_vec();
-        finding.add(json!({"steps": steps, "hits": column(0), "false_alarms": column(1), "d_prime": column(2), "criterion": column(3), "identification": column(4)}));
-        finding.estimates = vec![("d'".into(), last[2]), ("criterion".into(), last[3])];
-        let doubts = [
-            (
-                column(2).iter().any(|d| d.is_nan()),
-                "There are too few trials with the signal, or without it, for d'.",
-            ),
-            (
-                [column(0), column(1)]
-                    .concat()
-                    .iter()
-                    .any(|&rate| rate == 0.0 || rate == 1.0),
-                "A rate of 0 or 1 was moved in by half a trial, so that d' is only a bound.",
-            ),
-            (
-                own[0].trial.setup.procedure.is_some(),
-                "The level changed from trial to trial, so d' mixes levels; see the psychometric function.",
-            ),
-        ];
-        finding.warnings = doubts
-            .iter()
-            .filter(|doubt| doubt.0)
-            .map(|doubt| doubt.1.into())
-            .collect();
-        let names = [
-            "Hits",
-            "False alarms",
-            "d'",
-            "Criterion",
-            "Signals identified",
-        ]
-        .map(String::from);
-        let (names, labels) = (
-            &names[..4 + usize::from(identified)],
-            steps
-                .iter()
-                .map(|&at| {
-                    if steps.len() > 1 {
-                        format!("{what} {}", short(at))
-                    } else {
-                        "All".into()
-                    }
-                })
-                .collect_vec(),
-        );
-        finding.listings.push(Listing::matrix(
-            "With 95% intervals",
-            &labels,
-            names,
-            |row, index| shown(&rows[row][index]),
-        ));
-        let curve = |index: usize| {
-            Series::new(
-                &names[index],
-                Style::Joined,
-                index,
-                steps
-                    .iter()
-                    .zip(&rows)
-                    .map(|(&at, row)| Mark::within(at, row[index])),
-            )
-        };
-        if steps.len() > 1 {
-            let rates = [0, 1, 4]
-                .into_iter()
-                .filter(|&index| index < names.len())
-                .map(curve)
-                .collect();
-            finding.figures.push(Figure::chart(
-                "Rates",
-                [
-                    Axis::new(what),
-                    Axis::new("Proportion").including(&[0.0, 1.0]),
-                ],
-                rates,
-            ));
-            finding.figures.push(Figure::chart(
-                "Sensitivity",
-                [Axis::new(what), Axis::new("d'").including(&[0.0])],
-                vec![curve(2)],
+    for (factors, own) in &conditions {
+        if own.iter().any(|answer| had_signal(design, answer)) {
+            let catches =
+                matching_catches(&conditions, factors, |other| !had_signal(design, other));
+            let scope = scope.narrowed(&label(factors));
+            findings.push(of_condition(
+                own, &catches, identified, design, &scope, options,
             ));
         }
-        add_roc(
-            &mut finding,
-            sides(steps[steps.len() - 1]).each_ref().map(Vec::as_slice),
-            design,
-            options,
-        );
-        findings.push(finding);
     }
     findings
 }

@@ -5,6 +5,12 @@ use crate::fit::bootstrap::Estimate;
 use crate::fit::{Confusion, Matrix};
 use serde_json::{Map, Value, json};
 
+// Places in the report's palette.
+pub(super) const DATA_COLOUR: usize = 0;
+pub(super) const MODEL_COLOUR: usize = 1;
+pub(super) const OUTLIER_COLOUR: usize = 3;
+pub(super) const GUIDE_COLOUR: usize = 7;
+
 /// Whose data a finding is about. Empty parts do not apply.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Scope {
@@ -18,6 +24,14 @@ impl Scope {
         Self {
             condition: joined([&self.condition, condition]),
             ..self.clone()
+        }
+    }
+
+    /// The scope of a comparison of this condition with another of the same observer.
+    pub fn against(&self, other: &Self) -> Self {
+        Self {
+            condition: format!("{} against {}", self.condition, other.condition),
+            ..other.clone()
         }
     }
 
@@ -113,15 +127,14 @@ pub struct Mark {
 }
 
 impl Mark {
+    /// A mark without an interval.
     pub fn at(x: f64, value: f64) -> Self {
-        Self::within(
-            x,
-            Estimate {
-                value,
-                low: f64::NAN,
-                high: f64::NAN,
-            },
-        )
+        let y = Estimate {
+            value,
+            low: f64::NAN,
+            high: f64::NAN,
+        };
+        Self::within(x, y)
     }
 
     pub fn within(x: f64, y: Estimate) -> Self {
@@ -129,6 +142,13 @@ impl Mark {
             x,
             y,
             label: String::new(),
+        }
+    }
+
+    pub fn labelled(self, label: &str) -> Self {
+        Self {
+            label: label.into(),
+            ..self
         }
     }
 }
@@ -148,7 +168,7 @@ impl Series {
         }
     }
 
-    /// The rows of a matrix as labelled points, on two of its columns.
+    /// The rows of a matrix as labelled points, on two of its columns. A missing second column counts as 0.
     pub fn points(
         name: &str,
         colour: usize,
@@ -156,19 +176,11 @@ impl Series {
         matrix: &Matrix,
         [x, y]: [usize; 2],
     ) -> Self {
-        let mark = |(row, label): (usize, &String)| Mark {
-            label: label.clone(),
-            ..Mark::at(
-                matrix[(row, x)],
-                matrix.get((row, y)).copied().unwrap_or(0.0),
-            )
-        };
-        Self::new(
-            name,
-            Style::Dots,
-            colour,
-            labels.iter().enumerate().map(mark),
-        )
+        let marks = labels.iter().enumerate().map(|(row, label)| {
+            let height = matrix.get((row, y)).copied().unwrap_or(0.0);
+            Mark::at(matrix[(row, x)], height).labelled(label)
+        });
+        Self::new(name, Style::Dots, colour, marks)
     }
 }
 
@@ -251,16 +263,15 @@ impl Listing {
         columns: &[String],
         cell: impl Fn(usize, usize) -> String,
     ) -> Self {
-        let row = |(i, name): (usize, &String)| {
-            std::iter::once(name.clone())
-                .chain((0..columns.len()).map(|j| cell(i, j)))
-                .collect()
-        };
-        Self::new(
-            caption,
-            std::iter::once(&String::new()).chain(columns),
-            rows.iter().enumerate().map(row),
-        )
+        let mut heading = vec![String::new()];
+        heading.extend_from_slice(columns);
+
+        let body = rows.iter().enumerate().map(|(row, name)| {
+            let mut cells = vec![name.clone()];
+            cells.extend((0..columns.len()).map(|column| cell(row, column)));
+            cells
+        });
+        Self::new(caption, heading, body)
     }
 
     pub fn detail(self) -> Self {
@@ -287,6 +298,18 @@ impl Finding {
         }
     }
 
+    /// A finding that the report opens with.
+    pub fn headlined(model: &'static str, scope: &Scope, title: impl Into<String>) -> Self {
+        Self {
+            headline: true,
+            ..Self::new(model, scope, title, Vec::new())
+        }
+    }
+
+    pub fn warn(&mut self, warning: impl Into<String>) {
+        self.warnings.push(warning.into());
+    }
+
     /// Adds the entries of a JSON object to the numbers.
     pub fn add(&mut self, numbers: Value) {
         if let Value::Object(numbers) = numbers {
@@ -303,16 +326,21 @@ impl Finding {
     }
 
     pub fn json(&self) -> Value {
-        let mut all = json!({"model": self.model, "experiment": self.scope.experiment, "observer": self.scope.observer, "condition": self.scope.condition});
+        let mut all = json!({
+            "model": self.model,
+            "experiment": self.scope.experiment,
+            "observer": self.scope.observer,
+            "condition": self.scope.condition,
+        });
         for (key, value) in &self.numbers {
             all[key] = value.clone();
         }
-        all["intervals"] = self
-            .estimates
-            .iter()
-            .map(|(name, estimate)| (name.clone(), json!(estimate)))
-            .collect::<Map<_, _>>()
-            .into();
+
+        let mut intervals = Map::new();
+        for (name, estimate) in &self.estimates {
+            intervals.insert(name.clone(), json!(estimate));
+        }
+        all["intervals"] = intervals.into();
         all["warnings"] = json!(self.warnings);
         all
     }
@@ -323,19 +351,22 @@ pub fn short(value: f64) -> String {
     rounded(format!("{value:.2e}").parse().unwrap_or(value))
 }
 
+/// An estimate, with as much of its interval as is known.
 pub fn shown(estimate: &Estimate) -> String {
-    match estimate {
-        Estimate { value, .. } if !value.is_finite() => "no estimate".into(),
-        Estimate { value, low, high } if (high - low).is_finite() && high - low > 1e-12 => {
-            format!("{} ({} to {})", short(*value), short(*low), short(*high))
-        }
-        Estimate { value, low, high } if low.is_nan() && high.is_finite() => {
-            format!("{} (at most {})", short(*value), short(*high))
-        }
-        Estimate { value, low, high } if low.is_finite() && high.is_nan() => {
-            format!("{} (at least {})", short(*value), short(*low))
-        }
-        Estimate { value, .. } => short(*value),
+    let Estimate { value, low, high } = *estimate;
+    if !value.is_finite() {
+        return "no estimate".into();
+    }
+
+    let width = high - low;
+    if width.is_finite() && width > 1e-12 {
+        format!("{} ({} to {})", short(value), short(low), short(high))
+    } else if low.is_nan() && high.is_finite() {
+        format!("{} (at most {})", short(value), short(high))
+    } else if low.is_finite() && high.is_nan() {
+        format!("{} (at least {})", short(value), short(low))
+    } else {
+        short(value)
     }
 }
 
@@ -347,11 +378,20 @@ pub fn percent(share: f64) -> String {
     }
 }
 
+/// The share of simulated statistics that reach the observed one, which counts as one of them.
+pub(super) fn bootstrap_p(observed: f64, simulated: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let samples = simulated.len();
+    let reached = simulated.filter(|&other| other >= observed - 1e-9).count();
+    (reached + 1) as f64 / (samples + 1) as f64
+}
+
 pub fn p_text(p: f64) -> String {
-    match p {
-        _ if p.is_nan() => "no p-value".into(),
-        ..0.001 => "p < 0.001".into(),
-        _ => format!("p = {p:.3}"),
+    if p.is_nan() {
+        "no p-value".into()
+    } else if p < 0.001 {
+        "p < 0.001".into()
+    } else {
+        format!("p = {p:.3}")
     }
 }
 

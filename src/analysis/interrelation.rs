@@ -1,245 +1,280 @@
 //! Contrast interrelation: how J0 changes the threshold of discs, against the matched filter's prediction.
 
-use super::units::Unit;
-use super::{
-    Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, settings,
-    short, shown,
+use super::finding::{
+    Axis, DATA_COLOUR, Figure, Finding, Listing, MODEL_COLOUR, Mark, Scope, Series, Style, short,
+    shown,
 };
+use super::settings::{self, Cell, FEWEST_TRUSTED};
+use super::units::Unit;
+use super::{ModelName, Options};
 use crate::base::statistics::mean;
-use crate::fit::bootstrap::{Generator, resample};
+use crate::fit::bootstrap::{Estimate, Generator, resample};
 use crate::fit::detection::{interrelation_slope, predicted_slope, proportionality};
+use crate::protocol::Design;
 use itertools::Itertools;
 use serde_json::json;
 
+/// The thresholds that were measured with one weight of J0.
+struct Mixture {
+    q: f64,
+    settings: Vec<f64>,
+}
+
+/// The mixtures of one set of discs with J0 of one frequency.
 struct Frequency {
     cycles: f64,
-    predicted: f64,
-    /// Each q, with its measurements.
-    cells: Vec<(f64, Vec<f64>)>,
+    predicted_slope: f64,
+    mixtures: Vec<Mixture>,
 }
 
 impl Frequency {
+    /// With the cell as its only mixture, if the cell measured a compound.
+    fn of_cell(cell: Cell, design: &Design) -> Option<Self> {
+        if cell.settings.is_empty() {
+            return None;
+        }
+
+        let trial = cell.example.trial;
+        let stimulus = design.stimuli.get(trial.stimuli.first()?)?;
+        let compound = stimulus.compound.as_ref()?;
+        let amount = |factor: &str| Some(trial.setup.factors.get(factor)?.quantity()?.value);
+        let cycles = amount(&compound.frequency)?;
+        let q = amount(&compound.weight)?;
+
+        Some(Self {
+            cycles,
+            predicted_slope: predicted_slope(&compound.discs, cycles),
+            mixtures: vec![Mixture {
+                q,
+                settings: cell.settings,
+            }],
+        })
+    }
+
+    fn label(&self) -> String {
+        format!("{} c/deg", self.cycles)
+    }
+
+    /// Of the measurements or, given a generator, of a resample of them.
     fn slope(&self, mut draws: Option<&mut Generator>) -> f64 {
-        let (mut weights, mut thresholds) = (Vec::new(), Vec::new());
-        for (q, settings) in &self.cells {
-            weights.extend(settings.iter().map(|_| q));
-            thresholds.extend(
-                draws
-                    .as_mut()
-                    .map_or_else(|| settings.clone(), |draws| resample(settings, draws)),
-            );
+        let mut weights = Vec::new();
+        let mut thresholds = Vec::new();
+        for Mixture { q, settings } in &self.mixtures {
+            weights.extend(std::iter::repeat_n(*q, settings.len()));
+            match &mut draws {
+                Some(draws) => thresholds.extend(resample(settings, draws)),
+                None => thresholds.extend(settings),
+            }
         }
         interrelation_slope(&weights, &thresholds)
     }
 }
 
+/// Those with enough mixtures for a slope, from low to high.
 fn frequencies(unit: &Unit) -> Vec<Frequency> {
-    let compounds = settings::cells(unit).into_values().filter_map(|cell| {
-        let trial = cell.example.trial;
-        let compound = unit
-            .design
-            .stimuli
-            .get(trial.stimuli.first()?)?
-            .compound
-            .as_ref()?;
-        let amount = |name: &String| Some(trial.setup.factors.get(name)?.quantity()?.value);
-        let cycles = amount(&compound.frequency)?;
-        let one = Frequency {
-            cycles,
-            predicted: predicted_slope(&compound.discs, cycles),
-            cells: vec![(amount(&compound.weight)?, cell.settings)],
-        };
-        Some(one).filter(|one| !one.cells[0].1.is_empty())
-    });
-    let sorted = compounds.sorted_by(|a, b| {
-        a.cycles
-            .total_cmp(&b.cycles)
-            .then(a.predicted.total_cmp(&b.predicted))
-    });
-    let merged = sorted.coalesce(
-        |a, b| match (a.cycles, a.predicted) == (b.cycles, b.predicted) {
-            true => Ok(Frequency {
-                cells: [a.cells, b.cells].concat(),
-                ..a
-            }),
-            false => Err((a, b)),
-        },
-    );
+    let singles = settings::cells(unit)
+        .into_values()
+        .filter_map(|cell| Frequency::of_cell(cell, unit.design))
+        .sorted_by(|a, b| {
+            let by_prediction = a.predicted_slope.total_cmp(&b.predicted_slope);
+            a.cycles.total_cmp(&b.cycles).then(by_prediction)
+        });
+
+    let mut merged: Vec<Frequency> = Vec::new();
+    for single in singles {
+        if let Some(last) = merged.last_mut()
+            && last.cycles == single.cycles
+            && last.predicted_slope == single.predicted_slope
+        {
+            last.mixtures.extend(single.mixtures);
+        } else {
+            merged.push(single);
+        }
+    }
+    merged.retain(|frequency| frequency.mixtures.len() > 1);
     merged
-        .filter(|frequency| frequency.cells.len() > 1)
+}
+
+fn predictions(frequencies: &[Frequency]) -> Vec<f64> {
+    frequencies
+        .iter()
+        .map(|each| each.predicted_slope)
         .collect()
 }
 
-/// Each frequency's slope, and then the factor that scales the prediction to them.
-fn slopes(frequencies: &[Frequency], mut draws: Option<&mut Generator>) -> Vec<f64> {
-    let mut slopes = frequencies
-        .iter()
-        .map(|frequency| frequency.slope(draws.as_deref_mut()))
-        .collect_vec();
-    slopes.push(proportionality(
-        &frequencies
-            .iter()
-            .map(|frequency| frequency.predicted)
-            .collect_vec(),
-        &slopes,
-    ));
-    slopes
+/// Each frequency's slope, and last the factor that scales the prediction to them.
+fn slopes_and_scale(frequencies: &[Frequency], mut draws: Option<&mut Generator>) -> Vec<f64> {
+    let mut values = Vec::new();
+    for frequency in frequencies {
+        values.push(frequency.slope(draws.as_deref_mut()));
+    }
+
+    let scale = proportionality(&predictions(frequencies), &values);
+    values.push(scale);
+    values
 }
 
+/// The names of what `slopes_and_scale` gives.
 fn names(frequencies: &[Frequency]) -> impl Iterator<Item = String> {
     frequencies
         .iter()
-        .map(|frequency| format!("S/E at {} c/deg", frequency.cycles))
+        .map(|frequency| format!("S/E at {}", frequency.label()))
         .chain(["scale".into()])
 }
 
-fn matched_filter(frequencies: &[Frequency], scope: &Scope, options: &Options) -> Finding {
-    let mut finding = Finding {
-        headline: true,
-        ..Finding::new("matched-filter", scope, "Matched filter", Vec::new())
-    };
-    let estimates = options
-        .bootstrap()
-        .estimates(&slopes(frequencies, None), |draws| {
-            slopes(frequencies, Some(draws))
-        });
-    let (scale, list) = (
-        estimates[frequencies.len()],
-        |value: fn(&Frequency) -> f64| frequencies.iter().map(value).collect_vec(),
-    );
+fn slopes_listing(frequencies: &[Frequency], slopes: &[Estimate]) -> Listing {
+    let rows = frequencies
+        .iter()
+        .zip(slopes)
+        .map(|(each, slope)| vec![each.label(), shown(slope), short(each.predicted_slope)]);
+    let heading = ["Frequency", "Measured (95% interval)", "Predicted"];
+    Listing::new("S/E: slope over intercept of 1/m against q", heading, rows)
+}
+
+fn slopes_figure(frequencies: &[Frequency], slopes: &[Estimate]) -> Figure {
+    let predicted = frequencies
+        .iter()
+        .map(|each| Mark::at(each.cycles, each.predicted_slope));
+    let measured = frequencies
+        .iter()
+        .zip(slopes)
+        .map(|(each, &slope)| Mark::within(each.cycles, slope));
+    let series = vec![
+        Series::new("Predicted", Style::Line, MODEL_COLOUR, predicted),
+        Series::new("Measured", Style::Dots, DATA_COLOUR, measured),
+    ];
+
+    let up = Axis::new("S/E").including(&[0.0]);
+    Figure::chart("Slopes", [Axis::new("Frequency (c/deg)"), up], series)
+}
+
+fn interrelation_figure(frequencies: &[Frequency]) -> Figure {
+    let mut series = Vec::new();
+    for (colour, frequency) in frequencies.iter().enumerate() {
+        let mut marks = Vec::new();
+        for mixture in &frequency.mixtures {
+            let threshold = mean(&mixture.settings);
+            marks.push(Mark::at(mixture.q * threshold, threshold));
+        }
+        marks.sort_by(|a, b| a.x.total_cmp(&b.x));
+        series.push(Series::new(
+            &frequency.label(),
+            Style::Joined,
+            colour,
+            marks,
+        ));
+    }
+
+    let axes = [Axis::new("Contrast of J0, q m"), Axis::new("Threshold m")];
+    Figure::chart("Contrast interrelation", axes, series)
+}
+
+/// What one observer measured in one part of a study.
+struct Part<'a> {
+    scope: &'a Scope,
+    frequencies: Vec<Frequency>,
+}
+
+fn matched_filter(part: &Part, options: &Options) -> Finding {
+    let frequencies = &part.frequencies;
+    let observed = slopes_and_scale(frequencies, None);
+    let estimates = options.bootstrap().estimates(&observed, |draws| {
+        slopes_and_scale(frequencies, Some(draws))
+    });
+    let (scale, slopes) = estimates.split_last().expect("the scale comes last");
+
+    let mut finding = Finding::headlined("matched-filter", part.scope, "Matched filter");
     let verdict = if scale.low > 0.0 {
         "follow"
     } else {
         "are too uncertain, or too small, to show"
     };
     finding.sentence = format!(
-        "The interrelation slopes {verdict} the matched filter's pattern: they are {} times its prediction.",
-        shown(&scale)
+        "The interrelation slopes {verdict} the matched filter's pattern: \
+         they are {} times its prediction.",
+        shown(scale)
     );
-    finding.add(json!({"frequencies": list(|each| each.cycles), "slopes": list(|each| each.slope(None)), "predicted": list(|each| each.predicted), "scale": scale.value}));
-    let few = frequencies
-        .iter()
-        .flat_map(|frequency| &frequency.cells)
-        .any(|(_, settings)| settings.len() < 3);
-    finding
-        .warnings
-        .extend(few.then(|| "A compound has too few measurements to trust: under 3.".into()));
-    let rows = frequencies.iter().zip(&estimates).map(|(each, slope)| {
-        vec![
-            format!("{} c/deg", each.cycles),
-            shown(slope),
-            short(each.predicted),
-        ]
-    });
-    finding.listings.push(Listing::new(
-        "S/E: slope over intercept of 1/m against q",
-        ["Frequency", "Measured (95% interval)", "Predicted"],
-        rows,
-    ));
-    let series = vec![
-        Series::new(
-            "Predicted",
-            Style::Line,
-            1,
-            frequencies
-                .iter()
-                .map(|each| Mark::at(each.cycles, each.predicted)),
-        ),
-        Series::new(
-            "Measured",
-            Style::Dots,
-            0,
-            frequencies
-                .iter()
-                .zip(&estimates)
-                .map(|(each, slope)| Mark::within(each.cycles, *slope)),
-        ),
-    ];
-    let interrelation = |(colour, frequency): (usize, &Frequency)| {
-        let marks = frequency
-            .cells
-            .iter()
-            .map(|(q, settings)| Mark::at(q * mean(settings), mean(settings)))
-            .sorted_by(|a, b| a.x.total_cmp(&b.x));
-        Series::new(
-            &format!("{} c/deg", frequency.cycles),
-            Style::Joined,
-            colour,
-            marks,
-        )
-    };
+    finding.add(json!({
+        "frequencies": frequencies.iter().map(|each| each.cycles).collect_vec(),
+        "slopes": slopes.iter().map(|slope| slope.value).collect_vec(),
+        "predicted": predictions(frequencies),
+        "scale": scale.value,
+    }));
+
+    let mut mixtures = frequencies.iter().flat_map(|each| &each.mixtures);
+    if mixtures.any(|mixture| mixture.settings.len() < FEWEST_TRUSTED) {
+        finding.warn(format!(
+            "A compound has too few measurements to trust: under {FEWEST_TRUSTED}."
+        ));
+    }
+
+    finding.listings = vec![slopes_listing(frequencies, slopes)];
     finding.figures = vec![
-        Figure::chart(
-            "Slopes",
-            [
-                Axis::new("Frequency (c/deg)"),
-                Axis::new("S/E").including(&[0.0]),
-            ],
-            series,
-        ),
-        Figure::chart(
-            "Contrast interrelation",
-            [Axis::new("Contrast of J0, q m"), Axis::new("Threshold m")],
-            frequencies.iter().enumerate().map(interrelation).collect(),
-        ),
+        slopes_figure(frequencies, slopes),
+        interrelation_figure(frequencies),
     ];
     finding.estimates = names(frequencies).zip(estimates).collect();
     finding
 }
 
+/// The parts must have the same frequencies.
+fn change(before: &Part, after: &Part, options: &Options) -> Finding {
+    let differences = |mut draws: Option<&mut Generator>| {
+        let later = slopes_and_scale(&after.frequencies, draws.as_deref_mut());
+        let earlier = slopes_and_scale(&before.frequencies, draws);
+        later
+            .iter()
+            .zip(earlier)
+            .map(|(later, earlier)| later - earlier)
+            .collect_vec()
+    };
+    let estimates = options
+        .bootstrap()
+        .estimates(&differences(None), |draws| differences(Some(draws)));
+    let scale = estimates.last().expect("the scale comes last");
+
+    let scope = after.scope.against(before.scope);
+    let mut finding = Finding::headlined("slope-change", &scope, "Change in the slopes");
+    let verdict = if scale.low > 0.0 || scale.high < 0.0 {
+        "changed"
+    } else {
+        "did not change reliably"
+    };
+    finding.sentence = format!(
+        "The slopes' scale {verdict}: the difference is {}.",
+        shown(scale)
+    );
+
+    let names = names(&before.frequencies).map(|name| format!("change in {name}"));
+    finding.estimates = names.zip(estimates).collect();
+    finding.listings = vec![finding.list_estimates()];
+    finding
+}
+
 /// For one observer's parts, in order. The first is compared with the last.
 pub fn analyse(units: &[Unit], options: &Options) -> Vec<Finding> {
-    let wanted = units
+    if !options.wants(ModelName::MatchedFilter) {
+        return Vec::new();
+    }
+
+    let parts = units
         .iter()
-        .filter(|_| options.wants(ModelName::MatchedFilter));
-    let parts = wanted
-        .map(|unit| (&unit.scope, frequencies(unit)))
-        .filter(|(_, found)| !found.is_empty())
+        .map(|unit| Part {
+            scope: &unit.scope,
+            frequencies: frequencies(unit),
+        })
+        .filter(|part| !part.frequencies.is_empty())
         .collect_vec();
+
     let mut findings = parts
         .iter()
-        .map(|(scope, found)| matched_filter(found, scope, options))
+        .map(|part| matched_filter(part, options))
         .collect_vec();
-    if let [(first, before), .., (last, after)] = parts.as_slice()
-        && names(before).eq(names(after))
+    if let [first, .., last] = parts.as_slice()
+        && names(&first.frequencies).eq(names(&last.frequencies))
         && options.model.is_none()
     {
-        let change = |mut draws: Option<&mut Generator>| {
-            slopes(after, draws.as_deref_mut())
-                .iter()
-                .zip(slopes(before, draws))
-                .map(|(after, before)| after - before)
-                .collect_vec()
-        };
-        let estimates = options
-            .bootstrap()
-            .estimates(&change(None), |draws| change(Some(draws)));
-        let (scale, scope) = (
-            estimates[before.len()],
-            Scope {
-                condition: format!("{} against {}", last.condition, first.condition),
-                ..(*first).clone()
-            },
-        );
-        let mut finding = Finding {
-            headline: true,
-            ..Finding::new("slope-change", &scope, "Change in the slopes", Vec::new())
-        };
-        let verdict = if scale.low > 0.0 || scale.high < 0.0 {
-            "changed"
-        } else {
-            "did not change reliably"
-        };
-        finding.sentence = format!(
-            "The slopes' scale {verdict}: the difference is {}.",
-            shown(&scale)
-        );
-        finding.estimates = names(before)
-            .map(|name| format!("change in {name}"))
-            .zip(estimates)
-            .collect();
-        finding.listings.push(finding.list_estimates());
-        findings.push(finding);
+        findings.push(change(first, last, options));
     }
     findings
 }

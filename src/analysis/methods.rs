@@ -1,13 +1,17 @@
 //! What the records say of how the data were collected: timing, and a methods paragraph.
 
+use super::Options;
+use super::finding::{Finding, Listing, Scope, percent, short};
 use super::units::Group;
-use super::{Finding, Listing, Options, Scope, percent, short};
 use crate::base::statistics::extremes;
 use crate::base::units::{counted, rounded};
+use crate::fit::distance::Loss;
 use crate::record::calibration::Source;
-use crate::session::{Clock, Session, Status, TrialRecord};
+use crate::session::{Session, Status, TrialRecord};
 use itertools::Itertools;
 use serde_json::json;
+
+const MOST_NOTES: usize = 20;
 
 fn trials<'a>(sessions: &'a [&Session]) -> impl Iterator<Item = &'a TrialRecord> {
     sessions
@@ -16,70 +20,62 @@ fn trials<'a>(sessions: &'a [&Session]) -> impl Iterator<Item = &'a TrialRecord>
         .map(|(_, trial)| trial)
 }
 
+fn valid_trials<'a>(sessions: &'a [&Session]) -> impl Iterator<Item = &'a TrialRecord> {
+    trials(sessions).filter(|trial| trial.status == Status::Valid)
+}
+
 fn count(sessions: &[&Session], status: Status) -> usize {
     trials(sessions)
         .filter(|trial| trial.status == status)
         .count()
 }
 
-fn clocks<'a>(sessions: &'a [&Session]) -> impl Iterator<Item = Clock> + 'a {
+fn dropped_frames(sessions: &[&Session]) -> u64 {
+    trials(sessions)
+        .map(|trial| u64::from(trial.dropped_frames))
+        .sum()
+}
+
+fn is_simulated(group: &Group) -> bool {
+    group.sessions[0].header.simulated.is_some()
+}
+
+fn clock_meanings(sessions: &[&Session]) -> String {
     sessions
         .iter()
         .flat_map(|session| &session.sittings)
         .map(|sitting| sitting.clock)
         .unique()
+        .map(|clock| clock.meaning())
+        .join("; or ")
 }
 
-pub fn timing(group: &Group) -> Option<Finding> {
-    let sessions = &group.sessions;
-    sessions[0].header.simulated.is_none().then_some(())?;
-    let mut finding = Finding::new(
-        "timing",
-        &Scope {
-            experiment: group.name.clone(),
-            ..Scope::default()
-        },
-        "Timing",
-        Vec::new(),
-    );
-    let dropped = |sessions: &[&Session]| {
-        trials(sessions)
-            .map(|trial| u64::from(trial.dropped_frames))
-            .sum::<u64>()
-    };
-    let (disturbed, interrupted) = (
-        count(sessions, Status::Disturbed),
-        count(sessions, Status::Interrupted),
-    );
-    finding.sentence = format!(
-        "Of {}, {disturbed} were disturbed and {interrupted} interrupted, and those are left out. During stimuli, {} dropped. Frame times are {}.",
-        counted(trials(sessions).count(), "trial"),
-        counted(dropped(sessions) as usize, "frame"),
-        clocks(sessions).map(Clock::meaning).join("; or ")
-    );
-    finding.add(json!({"disturbed": disturbed, "interrupted": interrupted, "dropped_frames": dropped(sessions)}));
-    let row = |session: &&Session| {
-        let (own, hertz) = (
-            std::slice::from_ref(session),
-            session.header.sitting.refresh_hz,
-        );
-        let valid = trials(own).filter(|trial| trial.status == Status::Valid);
-        let errors = valid.filter_map(|trial| {
-            Some((trial.duration_ms? - 1e3 * f64::from(trial.asked_frames?) / hertz).abs())
-        });
+fn duration_error_ms(trial: &TrialRecord, refresh_hz: f64) -> Option<f64> {
+    let asked_ms = 1e3 * f64::from(trial.asked_frames?) / refresh_hz;
+    Some((trial.duration_ms? - asked_ms).abs())
+}
+
+fn timing_by_session(sessions: &[&Session]) -> Listing {
+    let rows = sessions.iter().map(|&session| {
+        let own = &[session];
+        let refresh_hz = session.header.sitting.refresh_hz;
+        let errors = valid_trials(own).filter_map(|trial| duration_error_ms(trial, refresh_hz));
+        let [_, worst_error] = extremes(errors);
         let clipped: f64 = trials(own)
             .filter_map(|trial| trial.clipped)
             .map(|count| count as f64)
             .sum();
+
         vec![
             session.header.name.clone(),
-            format!("{hertz:.2}"),
+            format!("{refresh_hz:.2}"),
             count(own, Status::Disturbed).to_string(),
-            dropped(own).to_string(),
-            short(extremes(errors)[1]),
+            dropped_frames(own).to_string(),
+            short(worst_error),
             clipped.to_string(),
         ]
-    };
+    });
+
     let heading = [
         "Session",
         "Hz",
@@ -88,141 +84,175 @@ pub fn timing(group: &Group) -> Option<Finding> {
         "Worst duration error, ms",
         "Clipped elements",
     ];
-    finding.listings.push(Listing::new(
-        "By session",
-        heading,
-        sessions.iter().map(row),
-    ));
-    finding.warnings = sessions
-        .iter()
-        .flat_map(|session| {
-            session
-                .notes
-                .iter()
-                .map(|note| format!("{}: {note}.", session.header.name))
-        })
-        .unique()
-        .take(20)
-        .collect();
+    Listing::new("By session", heading, rows)
+}
+
+fn notes(sessions: &[&Session]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for session in sessions {
+        for note in &session.notes {
+            notes.push(format!("{}: {note}.", session.header.name));
+        }
+    }
+    notes.into_iter().unique().take(MOST_NOTES).collect()
+}
+
+pub fn timing(group: &Group) -> Option<Finding> {
+    if is_simulated(group) {
+        return None;
+    }
+
+    let sessions = &group.sessions;
+    let disturbed = count(sessions, Status::Disturbed);
+    let interrupted = count(sessions, Status::Interrupted);
+    let dropped = dropped_frames(sessions);
+
+    let scope = Scope {
+        experiment: group.name.clone(),
+        ..Scope::default()
+    };
+    let mut finding = Finding::new("timing", &scope, "Timing", notes(sessions));
     finding.headline = disturbed > 0;
+    finding.sentence = format!(
+        "Of {}, {disturbed} were disturbed and {interrupted} interrupted, and those are left out. \
+         During stimuli, {} dropped. Frame times are {}.",
+        counted(trials(sessions).count(), "trial"),
+        counted(dropped as usize, "frame"),
+        clock_meanings(sessions)
+    );
+    finding.add(json!({
+        "disturbed": disturbed,
+        "interrupted": interrupted,
+        "dropped_frames": dropped,
+    }));
+    finding.listings.push(timing_by_session(sessions));
     Some(finding)
 }
 
+/// Who sat what.
+fn participation(group: &Group) -> String {
+    let sessions = &group.sessions;
+    let headers = || sessions.iter().map(|session| &session.header);
+    let observers = headers()
+        .flat_map(|header| &header.observers)
+        .unique()
+        .count();
+    let kind = if is_simulated(group) {
+        "simulated observer"
+    } else {
+        "observer"
+    };
+    let versions = headers()
+        .map(|header| &header.sitting.software)
+        .unique()
+        .join(" and ");
+    let practice = valid_trials(sessions)
+        .filter(|trial| trial.practice)
+        .count();
+
+    let mut text = format!(
+        "{}: {} sat {} with Fechner {versions}, giving {} after {practice} of practice.",
+        group.design().title,
+        counted(observers, kind),
+        counted(sessions.len(), "session"),
+        counted(valid_trials(sessions).count() - practice, "valid trial"),
+    );
+
+    let pilots = headers().filter(|header| header.pilot).count();
+    if pilots > 0 {
+        text += &format!(" These include {}.", counted(pilots, "pilot session"));
+    }
+    text
+}
+
 fn display(session: &Session) -> String {
-    let (header, calibration) = (&session.header, &session.header.calibration);
-    let (geometry, [black, white]) = (calibration.geometry, calibration.range().map(rounded));
+    let calibration = &session.header.calibration;
+    let geometry = calibration.geometry;
+    let [width, height] = geometry.resolution;
+    let [black, white] = calibration.range().map(rounded);
     let source = match calibration.source {
         Source::Nominal => "assumed to be sRGB, not measured".into(),
         Source::ByEye => "estimated by eye, not measured".into(),
         Source::Table => "fitted to a table of readings".into(),
         Source::Photometer => format!("measured with a photometer ({})", calibration.origin),
     };
-    let proof = calibration.proofs.last().map_or(String::new(), |proof| {
-        format!(
-            " When last checked, it was within {} of its range.",
-            percent(proof.worst_error)
-        )
-    });
-    format!(
-        "The display had {} x {} pixels at {:.0} Hz, and was {} cm wide and {} cm away ({} pixels a degree). Its response, from {black} to {white} cd/m2, was {source}; \
-         output was linearised and dithered from {} bits.{proof}",
-        geometry.resolution[0],
-        geometry.resolution[1],
-        header.sitting.refresh_hz,
+
+    let mut text = format!(
+        "The display had {width} x {height} pixels at {:.0} Hz, \
+         and was {} cm wide and {} cm away ({} pixels a degree). \
+         Its response, from {black} to {white} cd/m2, was {source}; \
+         output was linearised and dithered from {} bits.",
+        session.header.sitting.refresh_hz,
         rounded(geometry.width_cm),
         rounded(geometry.distance_cm),
         short(geometry.pixels_per_degree()),
         calibration.bits
-    )
+    );
+    if let Some(proof) = calibration.proofs.last() {
+        let error = percent(proof.worst_error);
+        text += &format!(" When last checked, it was within {error} of its range.");
+    }
+    text
+}
+
+/// The stimulus's duration in frames, if it was the same in all the trials that count.
+fn common_frames(sessions: &[&Session]) -> Option<u32> {
+    valid_trials(sessions)
+        .filter(|trial| !trial.practice)
+        .filter_map(|trial| trial.asked_frames)
+        .all_equal_value()
+        .ok()
 }
 
 pub fn paragraph(group: &Group) -> String {
-    let (sessions, design) = (&group.sessions, group.design());
-    let observers = sessions
-        .iter()
-        .flat_map(|session| &session.header.observers)
-        .unique()
-        .count();
-    let kind = if sessions[0].header.simulated.is_some() {
-        "simulated observer"
-    } else {
-        "observer"
-    };
-    let (practice, counting) = trials(sessions)
-        .filter(|trial| trial.status == Status::Valid)
-        .partition::<Vec<_>, _>(|trial| trial.practice);
-    let pilots = sessions
-        .iter()
-        .filter(|session| session.header.pilot)
-        .count();
-    let frames = counting
-        .iter()
-        .filter_map(|trial| trial.asked_frames)
-        .all_equal_value()
-        .ok();
-    let sentences = [
-        Some(format!(
-            "{}: {} sat {} with Fechner {}, giving {} after {} of practice.",
-            design.title,
-            counted(observers, kind),
-            counted(sessions.len(), "session"),
-            sessions
-                .iter()
-                .map(|session| &session.header.sitting.software)
-                .unique()
-                .join(" and "),
-            counted(counting.len(), "valid trial"),
-            practice.len()
-        )),
-        (pilots > 0).then(|| format!("These include {}.", counted(pilots, "pilot session"))),
-        Some(
-            sessions
-                .iter()
-                .map(|session| display(session))
-                .unique()
-                .join(" In other sessions: "),
-        ),
-        Some(format!(
-            "The background was {} cd/m2.",
-            rounded(design.background)
-        )),
-        (design.luminance_scale != 1.0).then(|| {
-            format!(
-                "All of the protocol's luminances were scaled by {}.",
-                design.luminance_scale
-            )
-        }),
-        frames.map(|frames| {
-            format!(
-                "Stimuli lasted {} ({:.0} ms).",
-                counted(frames as usize, "frame"),
-                1e3 * f64::from(frames) / sessions[0].header.sitting.refresh_hz
-            )
-        }),
-        sessions[0].header.sitting.lag_ms.map(|lag| {
-            format!("The display's lag, which times are not corrected for, was {lag} ms.")
-        }),
-        (!design.procedures.is_empty()).then(|| {
-            format!(
-                "Levels were set by: {}.",
-                design.procedures.values().unique().join(", ")
-            )
-        }),
+    let design = group.design();
+    let sitting = &group.sessions[0].header.sitting;
+    let displays = group.sessions.iter().map(|session| display(session));
+    let mut sentences = vec![
+        participation(group),
+        displays.unique().join(" In other sessions: "),
+        format!("The background was {} cd/m2.", rounded(design.background)),
     ];
-    sentences.into_iter().flatten().join(" ")
+
+    if design.luminance_scale != 1.0 {
+        sentences.push(format!(
+            "All of the protocol's luminances were scaled by {}.",
+            design.luminance_scale
+        ));
+    }
+    if let Some(frames) = common_frames(&group.sessions) {
+        sentences.push(format!(
+            "Stimuli lasted {} ({:.0} ms).",
+            counted(frames as usize, "frame"),
+            1e3 * f64::from(frames) / sitting.refresh_hz
+        ));
+    }
+    if let Some(lag) = sitting.lag_ms {
+        sentences.push(format!(
+            "The display's lag, which times are not corrected for, was {lag} ms."
+        ));
+    }
+    if !design.procedures.is_empty() {
+        let procedures = design.procedures.values().unique().join(", ");
+        sentences.push(format!("Levels were set by: {procedures}."));
+    }
+    sentences.join(" ")
 }
 
 pub fn statistics(options: &Options) -> String {
+    let loss = match options.loss {
+        Loss::Squares => "least squares on proportions",
+        Loss::Likelihood => "likelihood",
+    };
     format!(
-        "Practice, disturbed and interrupted trials were left out. Models were fitted by maximum likelihood, except scalings (least squares) and the distance model ({}). \
-         Intervals are 95% percentile intervals from {} bootstrap samples (seed {}), except those of psychometric thresholds (profile likelihood), of single proportions (Wilson) and of mean settings (Student). \
-         Where expected counts were too small for the chi-square distribution, p-values come from a parametric bootstrap.",
-        if options.loss == crate::fit::distance::Loss::Squares {
-            "least squares on proportions"
-        } else {
-            "likelihood"
-        },
-        options.samples,
-        options.seed
+        "Practice, disturbed and interrupted trials were left out. \
+         Models were fitted by maximum likelihood, except scalings (least squares) \
+         and the distance model ({loss}). \
+         Intervals are 95% percentile intervals from {} bootstrap samples (seed {}), \
+         except those of psychometric thresholds (profile likelihood), \
+         of single proportions (Wilson) and of mean settings (Student). \
+         Where expected counts were too small for the chi-square distribution, \
+         p-values come from a parametric bootstrap.",
+        options.samples, options.seed
     )
 }

@@ -1,14 +1,16 @@
 //! One psychometric function, with its intervals and its figure.
 
-use super::{
-    Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, p_text, short,
-    shown,
+use super::finding::{
+    Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, MODEL_COLOUR, Mark, Scope, Series,
+    Style, bootstrap_p, p_text, short, shown,
 };
+use super::{ModelName, Options};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::statistics::{chi_square_p, extremes};
-use crate::fit::bootstrap::{percentiles, proportion};
+use crate::fit::bootstrap::{Estimate, percentiles, proportion};
 use crate::fit::psychometric::{Model, Point, Psychometric, Sigmoid};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::json;
 
 /// What a task suggests, unless the options say otherwise.
@@ -19,6 +21,205 @@ pub struct Usual {
     pub lapse: Option<f64>,
 }
 
+fn choose_model(usual: Usual, lowest_level: f64, options: &Options) -> Model {
+    let default = if lowest_level > 0.0 {
+        Sigmoid::Weibull
+    } else {
+        Sigmoid::Normal
+    };
+    Model {
+        sigmoid: options.sigmoid.or(usual.sigmoid).unwrap_or(default),
+        log_axis: options.log_axis,
+        guess: options.guess.map_or(usual.guess, |rate| rate.0),
+        lapse: options.lapse.map_or(usual.lapse, |rate| rate.0),
+    }
+}
+
+fn sigmoid_name(sigmoid: Sigmoid) -> &'static str {
+    match sigmoid {
+        Sigmoid::Normal => "normal",
+        Sigmoid::Logistic => "logistic",
+        Sigmoid::Gumbel => "Gumbel",
+        Sigmoid::Weibull => "Weibull",
+    }
+}
+
+fn level_range(points: &[Point]) -> [f64; 2] {
+    extremes(points.iter().map(|point| point.level))
+}
+
+fn proportion_at_threshold(fit: &Psychometric) -> f64 {
+    (1.0 + fit.guess - fit.lapse) / 2.0
+}
+
+/// Threshold, location, spread, guess rate and lapse rate, as they are reported.
+/// For a Weibull, the location is its 63% point, and its slope stands for the spread.
+fn parameters(fit: &Psychometric) -> Vec<f64> {
+    let [location, spread] = if fit.threshold.is_nan() {
+        [f64::NAN; 2]
+    } else if fit.model.sigmoid == Sigmoid::Weibull {
+        [fit.location.exp(), fit.spread.recip()]
+    } else {
+        [fit.location, fit.spread]
+    };
+    vec![fit.threshold, location, spread, fit.guess, fit.lapse]
+}
+
+/// The estimates of `parameters`.
+struct Estimates {
+    threshold: Estimate,
+    location: Estimate,
+    spread: Estimate,
+    guess: Estimate,
+    lapse: Estimate,
+}
+
+impl Estimates {
+    fn new(fit: &Psychometric, points: &[Point], refits: &[Psychometric]) -> Self {
+        let resampled = refits.iter().map(parameters).collect_vec();
+        let estimates = percentiles(&parameters(fit), &resampled);
+        let [threshold, location, spread, guess, lapse] = estimates[..] else {
+            unreachable!("each parameter gets one estimate");
+        };
+
+        // These two get profile intervals. Resampling a fit that is nearly a step would hide how
+        // little the data say of where the step is.
+        let threshold_ends = fit.interval(points, 0.5);
+        let mut location_ends = fit.interval(points, fit.model.sigmoid.at_location());
+        if fit.model.logarithmic() && fit.model.sigmoid != Sigmoid::Weibull {
+            location_ends = location_ends.map(f64::ln);
+        }
+
+        let within = |value: f64, [low, high]: [f64; 2]| Estimate { value, low, high };
+        Self {
+            threshold: within(threshold.value, threshold_ends),
+            location: within(location.value, location_ends),
+            spread,
+            guess,
+            lapse,
+        }
+    }
+
+    /// Fixed rates are left out.
+    fn named(&self, model: Model) -> Vec<(String, Estimate)> {
+        let mut named = vec![("threshold".into(), self.threshold)];
+        if model.sigmoid == Sigmoid::Weibull {
+            named.push(("63% point".into(), self.location));
+            named.push(("slope".into(), self.spread));
+        } else {
+            named.push(("location".into(), self.location));
+            named.push(("spread".into(), self.spread));
+        }
+
+        if model.guess.is_none() {
+            named.push(("guess rate".into(), self.guess));
+        }
+        if model.lapse.is_none() {
+            named.push(("lapse rate".into(), self.lapse));
+        }
+        named
+    }
+}
+
+fn deviance_p(fit: &Psychometric, refits: &[Psychometric]) -> f64 {
+    if refits.is_empty() {
+        chi_square_p(fit.deviance, fit.df)
+    } else {
+        bootstrap_p(fit.deviance, refits.iter().map(|refit| refit.deviance))
+    }
+}
+
+fn counts(points: &[Point]) -> Listing {
+    let rows = points.iter().map(|point| {
+        vec![
+            short(point.level),
+            point.successes.to_string(),
+            point.trials.to_string(),
+        ]
+    });
+    Listing::new("Counts", ["Level", "Successes", "Trials"], rows)
+}
+
+/// Intervals about the single trials of an adaptive run would only hide the curve.
+fn mark(point: &Point) -> Mark {
+    if point.trials < 5.0 {
+        Mark::at(point.level, point.successes / point.trials)
+    } else {
+        Mark::within(point.level, proportion(point.successes, point.trials))
+    }
+}
+
+fn figure(fit: &Psychometric, points: &[Point], axis: &str) -> Figure {
+    const STEPS: u32 = 60;
+    let [low, high] = level_range(points);
+    let logarithmic = fit.model.logarithmic();
+    let curve = (0..=STEPS).map(|step| {
+        let share = f64::from(step) / f64::from(STEPS);
+        let level = if logarithmic {
+            low * (high / low).powf(share)
+        } else {
+            low + share * (high - low)
+        };
+        Mark::at(level, fit.probability(level))
+    });
+
+    let mut series = vec![
+        Series::new("Fit", Style::Line, MODEL_COLOUR, curve),
+        Series::new("Data", Style::Dots, DATA_COLOUR, points.iter().map(mark)),
+    ];
+    if (low..=high).contains(&fit.threshold) {
+        let ends = [0.0, proportion_at_threshold(fit)].map(|y| Mark::at(fit.threshold, y));
+        series.push(Series::new("Threshold", Style::Dashed, GUIDE_COLOUR, ends));
+    }
+
+    let across = Axis::new(axis).log(logarithmic);
+    let up = Axis::new("Proportion").including(&[0.0, 1.0]);
+    Figure::chart("Psychometric function", [across, up], series)
+}
+
+fn add_fit(finding: &mut Finding, model: Model, points: &[Point], axis: &str, options: &Options) {
+    let fit = model.fit(points);
+    let refits = options
+        .bootstrap()
+        .draw(|_, draws| fit.refit_simulated(points, draws));
+    let estimates = Estimates::new(&fit, points, &refits);
+    let threshold = estimates.threshold;
+    let p = deviance_p(&fit, &refits);
+
+    finding.sentence = format!(
+        "The threshold {axis}, for a proportion of {:.2}, is {}. \
+         The {} function has a deviance of {:.1}, {}.",
+        proportion_at_threshold(&fit),
+        shown(&threshold),
+        sigmoid_name(model.sigmoid),
+        fit.deviance,
+        p_text(p)
+    );
+    finding.add(json!({
+        "series": finding.scope.condition,
+        "sigmoid": model.sigmoid,
+        "log_axis": model.logarithmic(),
+        "threshold": fit.threshold,
+        "location": fit.location,
+        "spread": fit.spread,
+        "guess": fit.guess,
+        "lapse": fit.lapse,
+        "deviance": fit.deviance,
+        "df": fit.df,
+        "p": p,
+        "log_likelihood": fit.log_likelihood,
+    }));
+
+    finding.estimates = estimates.named(model);
+    finding.listings = vec![finding.list_estimates().detail(), counts(points).detail()];
+    finding.figures = vec![figure(&fit, points, axis)];
+
+    finding.warnings = fit.warnings;
+    if threshold.value.is_finite() && (threshold.high - threshold.low).is_nan() {
+        finding.warn("The data do not bound the threshold on both sides; more trials would.");
+    }
+}
+
 pub fn function(
     points: &[Point],
     usual: Usual,
@@ -26,168 +227,21 @@ pub fn function(
     scope: &Scope,
     options: &Options,
 ) -> Result<Finding> {
-    let [low, high] = extremes(points.iter().map(|point| point.level));
-    let model = Model {
-        sigmoid: options.sigmoid.or(usual.sigmoid).unwrap_or(if low > 0.0 {
-            Sigmoid::Weibull
-        } else {
-            Sigmoid::Normal
-        }),
-        log_axis: options.log_axis,
-        guess: options.guess.map_or(usual.guess, |rate| rate.0),
-        lapse: options.lapse.map_or(usual.lapse, |rate| rate.0),
-    };
-    let mut finding = Finding {
-        headline: true,
-        ..Finding::new("psychometric", scope, "Psychometric function", Vec::new())
-    };
+    let [low, high] = level_range(points);
+    let model = choose_model(usual, low, options);
     if model.logarithmic() && low <= 0.0 {
         return Err(Error::input(
             format!("{}: a level of {low} has no logarithm", scope.label()),
             "use --sigmoid normal or logistic, without --log-axis",
         ));
     }
-    if low >= high {
-        finding.add(json!({"threshold": null, "deviance": null}));
-        finding
-            .warnings
-            .push("There are fewer than two levels, so there is no function to fit.".into());
-        return Ok(finding);
-    }
-    let (fit, weibull) = (model.fit(points), model.sigmoid == Sigmoid::Weibull);
-    let values = |fit: &Psychometric| {
-        let shape = if weibull {
-            [fit.location.exp(), fit.spread.recip()]
-        } else {
-            [fit.location, fit.spread]
-        };
-        let shape = shape.map(|value| {
-            if fit.threshold.is_nan() {
-                f64::NAN
-            } else {
-                value
-            }
-        });
-        vec![
-            fit.threshold,
-            shape[0],
-            shape[1],
-            fit.guess,
-            fit.lapse,
-            fit.deviance,
-        ]
-    };
-    let resampled = options
-        .bootstrap()
-        .draw(|_, draws| values(&fit.refit_simulated(points, draws)));
-    let reached = resampled
-        .iter()
-        .filter(|other| other[5] >= fit.deviance - 1e-9)
-        .count();
-    let p = if resampled.is_empty() {
-        chi_square_p(fit.deviance, fit.df)
+
+    let mut finding = Finding::headlined("psychometric", scope, "Psychometric function");
+    if low < high {
+        add_fit(&mut finding, model, points, axis, options);
     } else {
-        (reached + 1) as f64 / (resampled.len() + 1) as f64
-    };
-    let names = [
-        Some("threshold"),
-        Some(if weibull { "63% point" } else { "location" }),
-        Some(if weibull { "slope" } else { "spread" }),
-    ];
-    let free = [
-        model.guess.is_none().then_some("guess rate"),
-        model.lapse.is_none().then_some("lapse rate"),
-    ];
-    let estimates = names
-        .into_iter()
-        .chain(free)
-        .zip(percentiles(&values(&fit), &resampled));
-    finding.estimates = estimates
-        .filter_map(|(name, estimate)| Some((name?.into(), estimate)))
-        .collect();
-    // Resampling a fit that is nearly a step would hide how little the data say of where the step is.
-    let [of_threshold, of_location] =
-        [0.5, model.sigmoid.at_location()].map(|share| fit.interval(points, share));
-    let of_location = of_location.map(|level| {
-        if model.logarithmic() && !weibull {
-            level.ln()
-        } else {
-            level
-        }
-    });
-    for ((_, estimate), ends) in finding
-        .estimates
-        .iter_mut()
-        .zip([of_threshold, of_location])
-    {
-        [estimate.low, estimate.high] = ends;
-    }
-    let (threshold, halfway) = (finding.estimates[0].1, (1.0 + fit.guess - fit.lapse) / 2.0);
-    finding.sentence = format!(
-        "The threshold {axis}, for a proportion of {halfway:.2}, is {}. The {} function has a deviance of {:.1}, {}.",
-        shown(&threshold),
-        format!("{:?}", model.sigmoid)
-            .replace("Normal", "normal")
-            .replace("Logistic", "logistic"),
-        fit.deviance,
-        p_text(p)
-    );
-    finding.add(json!({"series": scope.condition, "sigmoid": model.sigmoid, "log_axis": model.logarithmic(), "threshold": fit.threshold, "location": fit.location,
-        "spread": fit.spread, "guess": fit.guess, "lapse": fit.lapse, "deviance": fit.deviance, "df": fit.df, "p": p, "log_likelihood": fit.log_likelihood}));
-    let counts = points.iter().map(|point| {
-        vec![
-            short(point.level),
-            point.successes.to_string(),
-            point.trials.to_string(),
-        ]
-    });
-    finding.listings = vec![
-        finding.list_estimates().detail(),
-        Listing::new("Counts", ["Level", "Successes", "Trials"], counts).detail(),
-    ];
-    let between = |share: f64| {
-        if model.logarithmic() {
-            low * (high / low).powf(share)
-        } else {
-            low + share * (high - low)
-        }
-    };
-    let curve = (0..=60)
-        .map(|step| between(f64::from(step) / 60.0))
-        .map(|level| Mark::at(level, fit.probability(level)));
-    // Intervals about the single trials of an adaptive run would only hide the curve.
-    let mark = |point: &Point| {
-        if point.trials < 5.0 {
-            Mark::at(point.level, point.successes / point.trials)
-        } else {
-            Mark::within(point.level, proportion(point.successes, point.trials))
-        }
-    };
-    let mut series = vec![
-        Series::new("Fit", Style::Line, 1, curve),
-        Series::new("Data", Style::Dots, 0, points.iter().map(mark)),
-    ];
-    series.extend((low..=high).contains(&fit.threshold).then(|| {
-        Series::new(
-            "Threshold",
-            Style::Dashed,
-            7,
-            [0.0, halfway].map(|y| Mark::at(fit.threshold, y)),
-        )
-    }));
-    finding.figures.push(Figure::chart(
-        "Psychometric function",
-        [
-            Axis::new(axis).log(model.logarithmic()),
-            Axis::new("Proportion").including(&[0.0, 1.0]),
-        ],
-        series,
-    ));
-    finding.warnings = fit.warnings;
-    if threshold.value.is_finite() && (threshold.high - threshold.low).is_nan() {
-        finding
-            .warnings
-            .push("The data do not bound the threshold on both sides; more trials would.".into());
+        finding.add(json!({"threshold": null, "deviance": null}));
+        finding.warn("There are fewer than two levels, so there is no function to fit.");
     }
     Ok(finding)
 }
@@ -197,18 +251,13 @@ pub fn of_table(
     scope: &Scope,
     options: &Options,
 ) -> Result<Vec<Finding>> {
-    let wanted = series
-        .iter()
-        .filter(|_| options.wants(ModelName::Psychometric));
-    wanted
-        .map(|(name, points)| {
-            function(
-                points,
-                Usual::default(),
-                "level",
-                &scope.narrowed(name),
-                options,
-            )
-        })
-        .collect()
+    let mut findings = Vec::new();
+    if options.wants(ModelName::Psychometric) {
+        for (name, points) in series {
+            let scope = scope.narrowed(name);
+            let finding = function(points, Usual::default(), "level", &scope, options)?;
+            findings.push(finding);
+        }
+    }
+    Ok(findings)
 }

@@ -1,15 +1,21 @@
 //! Thresholds by the methods of limits and of adjustment.
 
+use super::finding::{Figure, Finding, Listing, Scope, joined, short, shown};
 use super::levels::{against_factor, axis_label};
 use super::units::{Answer, Unit, in_order, label};
-use super::{Finding, Listing, ModelName, Options, Scope, joined, short, shown};
+use super::{ModelName, Options};
 use crate::base::statistics::{deviation, mean, student_95};
 use crate::fit::bootstrap::{Estimate, resample};
 use crate::procedure::Outcome;
-use crate::protocol::Bindings;
-use indexmap::IndexMap;
+use crate::protocol::Design;
+use crate::session::TrialRecord;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use serde_json::json;
+
+/// A mean of fewer measurements gets a warning.
+pub const FEWEST_TRUSTED: usize = 3;
+const MOST_IN_SENTENCE: usize = 3;
 
 /// The measurements of one condition of one block.
 pub struct Cell<'a> {
@@ -18,198 +24,218 @@ pub struct Cell<'a> {
     censored: usize,
 }
 
+impl<'a> Cell<'a> {
+    fn block(&self) -> &'a str {
+        &self.example.trial.block
+    }
+
+    /// Student's interval, since a dozen measurements are too few to resample one from.
+    fn threshold(&self) -> Estimate {
+        let value = mean(&self.settings);
+        let count = self.settings.len() as f64;
+        let half = student_95(count - 1.0) * deviation(&self.settings) / count.sqrt();
+        Estimate {
+            value,
+            low: value - half,
+            high: value + half,
+        }
+    }
+}
+
 /// Conditions whose derived values differ are kept apart.
+fn cell_name(trial: &TrialRecord, design: &Design) -> String {
+    let mut derived = Vec::new();
+    for name in &design.derived {
+        if let Some(value) = trial.setup.factors.get(name)
+            && let Some(quantity) = value.quantity()
+        {
+            derived.push(format!("{name} {}", short(quantity.value)));
+        }
+    }
+
+    // A block is often named after its stimulus, and once is enough.
+    let first_factor = trial.condition.clone().into_iter().take(1).collect();
+    let block = if label(&first_factor) == trial.block {
+        ""
+    } else {
+        &trial.block
+    };
+    joined([block, &label(&trial.condition), &derived.join(", ")])
+}
+
+/// A trial has one measurement, however many responses it took.
+fn is_first_of_trial(answer: &Answer) -> bool {
+    let first = answer.trial.responses.first();
+    first.is_some_and(|first| std::ptr::eq(first, answer.given))
+}
+
+/// By name, with the blocks in the order in which they were run.
 pub fn cells<'a>(unit: &Unit<'a>) -> IndexMap<String, Cell<'a>> {
     let mut cells: IndexMap<String, Cell> = IndexMap::new();
-    for answer in unit.answers.iter().filter(|answer| {
-        answer
-            .trial
-            .responses
-            .first()
-            .is_some_and(|first| std::ptr::eq(first, answer.given))
-    }) {
-        let (trial, Some(outcome @ (Outcome::Setting(_) | Outcome::Censored))) =
-            (answer.trial, answer.trial.outcome)
-        else {
+    for answer in unit
+        .answers
+        .iter()
+        .filter(|answer| is_first_of_trial(answer))
+    {
+        let Some(outcome @ (Outcome::Setting(_) | Outcome::Censored)) = answer.trial.outcome else {
             continue;
         };
-        let derived = unit
-            .design
-            .derived
-            .iter()
-            .filter_map(|name| {
-                Some(format!(
-                    "{name} {}",
-                    short(trial.setup.factors.get(name)?.quantity()?.value)
-                ))
-            })
-            .join(", ");
-        let condition = label(&trial.condition);
-        // A block is often named after its stimulus, and once is enough.
-        let block = if condition.split(", ").next() == Some(&trial.block) {
-            ""
-        } else {
-            &trial.block
-        };
-        let cell = cells
-            .entry(joined([block, &condition, &derived]))
-            .or_insert(Cell {
-                example: *answer,
-                settings: Vec::new(),
-                censored: 0,
-            });
+
+        let name = cell_name(answer.trial, unit.design);
+        let cell = cells.entry(name).or_insert(Cell {
+            example: *answer,
+            settings: Vec::new(),
+            censored: 0,
+        });
         match outcome {
             Outcome::Setting(level) => cell.settings.push(level),
             _ => cell.censored += 1,
         }
     }
-    let blocks = cells
-        .values()
-        .map(|cell| &cell.example.trial.block)
-        .unique()
-        .collect_vec();
-    let place = |cell: &Cell| {
-        blocks
-            .iter()
-            .position(|block| **block == cell.example.trial.block)
-    };
+
+    let blocks: IndexSet<&str> = cells.values().map(Cell::block).collect();
+    let place = |cell: &Cell| blocks.get_index_of(cell.block());
     cells.sort_by(|_, a, _, b| {
-        place(a)
-            .cmp(&place(b))
-            .then_with(|| in_order(&a.example.trial.condition, &b.example.trial.condition))
+        let by_condition = || in_order(&a.example.trial.condition, &b.example.trial.condition);
+        place(a).cmp(&place(b)).then_with(by_condition)
     });
     cells
 }
 
-/// Student's interval, since a dozen measurements are too few to resample one from.
-fn threshold(settings: &[f64]) -> Estimate {
-    let (value, count) = (mean(settings), settings.len() as f64);
-    let half = student_95(count - 1.0) * deviation(settings) / count.sqrt();
-    Estimate {
-        value,
-        low: value - half,
-        high: value + half,
-    }
+/// What one observer measured in one part of a study.
+struct Part<'a> {
+    scope: &'a Scope,
+    cells: IndexMap<String, Cell<'a>>,
 }
 
-fn thresholds(unit: &Unit, cells: &IndexMap<String, Cell>) -> Finding {
-    let mut finding = Finding {
-        headline: true,
-        ..Finding::new("thresholds", &unit.scope, "Thresholds", Vec::new())
-    };
-    finding.estimates = cells
+fn sentence(axis: &str, thresholds: &[(String, Estimate)]) -> String {
+    let mut listed = thresholds
         .iter()
-        .map(|(name, cell)| (name.clone(), threshold(&cell.settings)))
-        .collect();
-    let first = finding
-        .estimates
-        .iter()
-        .take(3)
-        .map(|(name, each)| format!("{} for {name}", shown(each)))
+        .take(MOST_IN_SENTENCE)
+        .map(|(name, threshold)| format!("{} for {name}", shown(threshold)))
         .join("; ");
-    let more = if cells.len() > 3 {
-        format!("; and {} more", cells.len() - 3)
-    } else {
-        String::new()
-    };
-    finding.sentence = format!(
-        "The threshold {} is {first}{more}.",
-        axis_label(&cells[0].example)
-    );
-    finding.add(json!({"conditions": cells.keys().collect_vec(), "thresholds": finding.estimates.iter().map(|(_, each)| each.value).collect_vec()}));
+    if thresholds.len() > MOST_IN_SENTENCE {
+        listed += &format!("; and {} more", thresholds.len() - MOST_IN_SENTENCE);
+    }
+    format!("The threshold {axis} is {listed}.")
+}
+
+fn listing(cells: &IndexMap<String, Cell>, thresholds: &[(String, Estimate)]) -> Listing {
     let rows = cells
         .values()
-        .zip(&finding.estimates)
-        .map(|(cell, (name, each))| {
+        .zip(thresholds)
+        .map(|(cell, (name, threshold))| {
             vec![
                 name.clone(),
-                shown(each),
+                shown(threshold),
                 cell.settings.len().to_string(),
                 cell.censored.to_string(),
             ]
         });
-    finding.listings.push(Listing::new(
-        "Mean settings",
-        [
-            "Condition",
-            "Threshold (95% interval)",
-            "Measurements",
-            "Censored",
-        ],
-        rows,
-    ));
-    let censored: usize = cells.values().map(|cell| cell.censored).sum();
-    finding.warnings.extend((censored > 0).then(|| {
-        format!("Censored measurements: {censored}. They are left out, which can bias a threshold near a bound.")
-    }));
-    finding.warnings.extend(
-        cells
-            .values()
-            .any(|cell| cell.settings.len() < 3)
-            .then(|| "A condition has too few measurements to trust: under 3.".into()),
-    );
-    for block in cells
-        .values()
-        .collect_vec()
-        .chunk_by(|a, b| a.example.trial.block == b.example.trial.block)
-    {
-        let points: Vec<(Bindings, Estimate)> = block
+    let heading = [
+        "Condition",
+        "Threshold (95% interval)",
+        "Measurements",
+        "Censored",
+    ];
+    Listing::new("Mean settings", heading, rows)
+}
+
+/// One for each block that varies a numeric factor.
+fn figures(cells: &IndexMap<String, Cell>) -> Vec<Figure> {
+    let cells = cells.values().collect_vec();
+    let mut figures = Vec::new();
+    for block in cells.chunk_by(|a, b| a.block() == b.block()) {
+        let points = block
             .iter()
-            .map(|cell| {
-                (
-                    cell.example.trial.condition.clone(),
-                    threshold(&cell.settings),
-                )
-            })
-            .collect();
-        finding.figures.extend(
-            against_factor(&points, &block[0].example)
-                .map(|figure| figure.retitled(&block[0].example.trial.block)),
-        );
+            .map(|cell| (cell.example.trial.condition.clone(), cell.threshold()))
+            .collect_vec();
+        let first = block[0];
+        if let Some(figure) = against_factor(&points, &first.example) {
+            figures.push(figure.retitled(first.block()));
+        }
+    }
+    figures
+}
+
+fn thresholds(part: &Part) -> Finding {
+    let cells = &part.cells;
+    let thresholds = cells
+        .iter()
+        .map(|(name, cell)| (name.clone(), cell.threshold()))
+        .collect_vec();
+
+    let mut finding = Finding::headlined("thresholds", part.scope, "Thresholds");
+    finding.sentence = sentence(&axis_label(&cells[0].example), &thresholds);
+    finding.add(json!({
+        "conditions": cells.keys().collect_vec(),
+        "thresholds": thresholds.iter().map(|(_, each)| each.value).collect_vec(),
+    }));
+    finding.listings = vec![listing(cells, &thresholds)];
+    finding.figures = figures(cells);
+    finding.estimates = thresholds;
+
+    let censored: usize = cells.values().map(|cell| cell.censored).sum();
+    if censored > 0 {
+        finding.warn(format!(
+            "Censored measurements: {censored}. \
+             They are left out, which can bias a threshold near a bound."
+        ));
+    }
+    if cells
+        .values()
+        .any(|cell| cell.settings.len() < FEWEST_TRUSTED)
+    {
+        finding.warn(format!(
+            "A condition has too few measurements to trust: under {FEWEST_TRUSTED}."
+        ));
     }
     finding
 }
 
-/// The geometric mean of the ratios of thresholds, over the conditions that two parts share.
-fn change(
-    [before, after]: [&(&Unit, IndexMap<String, Cell>); 2],
-    options: &Options,
-) -> Option<Finding> {
-    let pairs = before
-        .1
+/// One condition's settings in two parts.
+struct Pair<'a> {
+    before: &'a [f64],
+    after: &'a [f64],
+}
+
+/// The conditions that both parts have, where the ratio of their thresholds has a logarithm.
+fn shared_conditions<'a>(before: &'a Part, after: &'a Part) -> Vec<Pair<'a>> {
+    let mut pairs = Vec::new();
+    for (name, earlier) in &before.cells {
+        if let Some(later) = after.cells.get(name)
+            && mean(&earlier.settings) > 0.0
+            && mean(&later.settings) > 0.0
+        {
+            pairs.push(Pair {
+                before: &earlier.settings,
+                after: &later.settings,
+            });
+        }
+    }
+    pairs
+}
+
+/// The geometric mean of the ratios of thresholds.
+fn mean_ratio(pairs: &[Pair], mut threshold: impl FnMut(&[f64]) -> f64) -> f64 {
+    let logs = pairs
         .iter()
-        .filter_map(|(name, cell)| Some([&cell.settings, &after.1.get(name)?.settings]));
-    let pairs = pairs
-        .filter(|pair| pair.iter().all(|settings| mean(settings) > 0.0))
+        .map(|pair| (threshold(pair.after) / threshold(pair.before)).ln())
         .collect_vec();
-    let ratio = |summary: &mut dyn FnMut(&[f64]) -> f64| {
-        vec![
-            mean(
-                &pairs
-                    .iter()
-                    .map(|[first, last]| (summary(last) / summary(first)).ln())
-                    .collect_vec(),
-            )
-            .exp(),
-        ]
-    };
-    let ratio = options.bootstrap().estimates(&ratio(&mut mean), |draws| {
-        ratio(&mut |settings| mean(&resample(settings, draws)))
+    mean(&logs).exp()
+}
+
+fn change(before: &Part, after: &Part, options: &Options) -> Option<Finding> {
+    let pairs = shared_conditions(before, after);
+    if pairs.is_empty() {
+        return None;
+    }
+    let observed = mean_ratio(&pairs, mean);
+    let ratio = options.bootstrap().estimates(&[observed], |draws| {
+        let resampled_mean = |settings: &[f64]| mean(&resample(settings, draws));
+        vec![mean_ratio(&pairs, resampled_mean)]
     })[0];
-    let (first, last) = (&before.0.scope.condition, &after.0.scope.condition);
-    let scope = Scope {
-        condition: format!("{last} against {first}"),
-        ..before.0.scope.clone()
-    };
-    let mut finding = Finding {
-        headline: true,
-        ..Finding::new(
-            "threshold-change",
-            &scope,
-            "Change in thresholds",
-            Vec::new(),
-        )
-    };
+
     let verdict = if ratio.high < 1.0 {
         "fell"
     } else if ratio.low > 1.0 {
@@ -217,38 +243,45 @@ fn change(
     } else {
         "did not change reliably"
     };
-    let as_change = |ratio: f64| 100.0 * (ratio - 1.0);
+    let as_percent = |ratio: f64| 100.0 * (ratio - 1.0);
+    let change = Estimate {
+        value: as_percent(ratio.value),
+        low: as_percent(ratio.low),
+        high: as_percent(ratio.high),
+    };
+
+    let scope = after.scope.against(before.scope);
+    let mut finding = Finding::headlined("threshold-change", &scope, "Change in thresholds");
     finding.sentence = format!(
-        "From {first} to {last} thresholds {verdict}: the change is {} percent, over {} conditions.",
-        shown(&Estimate {
-            value: as_change(ratio.value),
-            low: as_change(ratio.low),
-            high: as_change(ratio.high)
-        }),
+        "From {} to {} thresholds {verdict}: the change is {} percent, over {} conditions.",
+        before.scope.condition,
+        after.scope.condition,
+        shown(&change),
         pairs.len()
     );
     finding.add(json!({"ratio": ratio.value}));
     finding.estimates.push(("ratio".into(), ratio));
-    (!pairs.is_empty()).then_some(finding)
+    Some(finding)
 }
 
-/// For one observer's parts, in order.
+/// For one observer's parts, in order. The first is compared with the last.
 pub fn analyse(units: &[Unit], options: &Options) -> Vec<Finding> {
-    let wanted = units
+    if !options.wants(ModelName::Thresholds) {
+        return Vec::new();
+    }
+
+    let parts = units
         .iter()
-        .filter(|_| options.wants(ModelName::Thresholds));
-    let parts = wanted
-        .map(|unit| (unit, cells(unit)))
-        .filter(|(_, cells)| !cells.is_empty())
+        .map(|unit| Part {
+            scope: &unit.scope,
+            cells: cells(unit),
+        })
+        .filter(|part| !part.cells.is_empty())
         .collect_vec();
-    let compared = if let [first, .., last] = parts.as_slice() {
-        change([first, last], options)
-    } else {
-        None
-    };
-    parts
-        .iter()
-        .map(|(unit, cells)| thresholds(unit, cells))
-        .chain(compared)
-        .collect()
+
+    let mut findings = parts.iter().map(thresholds).collect_vec();
+    if let [first, .., last] = parts.as_slice() {
+        findings.extend(change(first, last, options));
+    }
+    findings
 }
