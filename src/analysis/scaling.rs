@@ -1,160 +1,326 @@
 //! Individual-differences scaling of proximities.
 
-use super::sessions::Scaled;
-use super::{
-    Axis, Figure, Finding, Listing, Mark, ModelName, Options, Scope, Series, Style, percent,
-    rows_of, short, shown,
+use super::finding::{
+    Axis, DATA_COLOUR, Figure, Finding, Listing, Mark, Scope, Series, Style, percent, rows_of,
+    short, shown,
 };
+use super::sessions::Scaled;
+use super::{ModelName, Options};
 use crate::base::diagnostic::{Error, Result};
-use crate::base::statistics::line;
+use crate::base::statistics::{line, mean};
 use crate::base::units::counted;
-use crate::fit::bootstrap::Generator;
+use crate::fit::bootstrap::{Estimate, Generator};
 use crate::fit::{Proximities, Scaling, Space, indscal, stress};
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 use serde_json::json;
 
-/// The model's dissimilarities plus resampled residuals, enlarged for the parameters that were fitted to them.
+/// A dimension that correlates more than this with a physical measure is named after it.
+const NAMING_CORRELATION: f64 = 0.8;
+
+/// A way of scaling, and its words.
+struct Method {
+    model: &'static str,
+    title: &'static str,
+    fit: fn(&Proximities, usize) -> Scaling,
+    refit: fn(&Proximities, &Scaling) -> Scaling,
+    quality: fn(&Scaling) -> f64,
+    quality_key: &'static str,
+    quality_heading: &'static str,
+    quality_phrase: fn(f64) -> String,
+}
+
+const INDSCAL: Method = Method {
+    model: "indscal",
+    title: "INDSCAL",
+    fit: indscal::fit,
+    refit: indscal::refit,
+    quality: Scaling::vaf,
+    quality_key: "vaf",
+    quality_heading: "Variance accounted for",
+    quality_phrase: |vaf| format!("accounts for {} of the variance", percent(vaf)),
+};
+
+const STRESS: Method = Method {
+    model: "stress",
+    title: "Scaling by stress",
+    fit: stress::fit,
+    refit: stress::refit,
+    quality: Scaling::stress,
+    quality_key: "stress",
+    quality_heading: "Stress",
+    quality_phrase: |stress| format!("has a stress of {}", short(stress)),
+};
+
+impl Method {
+    /// A finding that has only the fit's numbers.
+    fn finding(&self, data: &Proximities, fit: &Scaling, scope: &Scope) -> Finding {
+        let dimensions = fit.coordinates.ncols();
+        let title = format!("{} in {}", self.title, counted(dimensions, "dimension"));
+        let mut finding = Finding::new(self.model, scope, title, fit.warnings.clone());
+        finding.add(json!({
+            "dimensions": dimensions,
+            self.quality_key: (self.quality)(fit),
+            "stimuli": data.stimuli,
+            "observers": data.observers,
+            "coordinates": rows_of(&fit.coordinates),
+            "weights": rows_of(&fit.weights),
+            "additive_constants": fit.constants,
+        }));
+        finding
+    }
+
+    fn list_qualities(&self, fits: &[Scaling]) -> Listing {
+        let rows = fits.iter().map(|fit| {
+            let dimensions = fit.coordinates.ncols().to_string();
+            vec![dimensions, format!("{:.4}", (self.quality)(fit))]
+        });
+        let heading = ["Dimensions", self.quality_heading];
+        Listing::new("Fit by number of dimensions", heading, rows)
+    }
+}
+
+/// The model's dissimilarities plus resampled residuals, enlarged for the parameters that were
+/// fitted to them.
 fn resampled(data: &Proximities, fit: &Scaling, draws: &mut Generator) -> Proximities {
-    let (mut drawn, pairs, (size, dimensions)) =
-        (data.clone(), data.pairs(), fit.coordinates.shape());
-    let own_parameters = (dimensions + usize::from(data.interval_scale)) as f64
-        + (dimensions * (size - 2)) as f64 / data.observers.len() as f64;
+    let (stimuli, dimensions) = fit.coordinates.shape();
+    let own_parameters = (dimensions + usize::from(data.interval_scale)) as f64;
+    let shared_parameters = (dimensions * (stimuli - 2)) as f64;
+    let parameters = own_parameters + shared_parameters / data.observers.len() as f64;
+
+    let pairs = data.pairs();
+    let mut drawn = data.clone();
     for (matrix, predicted) in drawn.dissimilarities.iter_mut().zip(&fit.predicted) {
-        let judged = pairs
-            .iter()
-            .copied()
-            .filter(|&pair| !matrix[pair].is_nan())
-            .collect_vec();
+        let mut judged = pairs.clone();
+        judged.retain(|&pair| !matrix[pair].is_nan());
         let residuals = judged
             .iter()
             .map(|&pair| matrix[pair] - predicted[pair])
             .collect_vec();
-        let (count, centre) = (
-            judged.len() as f64,
-            crate::base::statistics::mean(&residuals),
-        );
-        let stretch = (count / (count - own_parameters).max(1.0)).sqrt();
+
+        let count = judged.len() as f64;
+        let centre = mean(&residuals);
+        let stretch = (count / (count - parameters).max(1.0)).sqrt();
         for (i, j) in judged {
-            matrix[(i, j)] = predicted[(i, j)]
-                + stretch
-                    * residuals
-                        .choose(draws)
-                        .map_or(0.0, |residual| residual - centre);
+            let residual = residuals.choose(draws).map_or(0.0, |each| each - centre);
+            matrix[(i, j)] = predicted[(i, j)] + stretch * residual;
             matrix[(j, i)] = matrix[(i, j)];
         }
     }
     drawn
 }
 
-fn correlation(fit: &Scaling, measure: &[f64], axis: usize) -> f64 {
-    line(measure, fit.coordinates.column(axis).as_slice()).r
+/// One dimension's values with their intervals.
+struct DimensionEstimates {
+    /// By stimulus.
+    coordinates: Vec<Estimate>,
+    /// By observer.
+    weights: Vec<Estimate>,
 }
 
-/// A dimension is named after a physical measure that it follows closely.
-fn dimension_names(fit: &Scaling, measures: &[(&str, Vec<f64>)]) -> Vec<String> {
-    let name = |axis: usize| {
-        let best = measures
-            .iter()
-            .map(|(name, values)| (name, correlation(fit, values, axis).abs()))
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        let like = best
-            .filter(|(_, r)| *r > 0.8)
-            .map_or(String::new(), |(name, _)| format!(" ({name})"));
-        format!("Dimension {}{like}", axis + 1)
-    };
-    (0..fit.coordinates.ncols()).map(name).collect()
-}
-
-fn illustrate(
-    finding: &mut Finding,
+fn bootstrap(
+    method: &Method,
     data: &Proximities,
     fit: &Scaling,
-    names: &[String],
-    measures: &[(&str, Vec<f64>)],
     options: &Options,
-) {
-    let (size, dimensions) = fit.coordinates.shape();
-    let refit = if finding.model == "stress" {
-        stress::refit
-    } else {
-        indscal::refit
-    };
+) -> Vec<DimensionEstimates> {
     let values = |fit: &Scaling| [fit.coordinates.as_slice(), fit.weights.as_slice()].concat();
     let estimates = options.bootstrap().estimates(&values(fit), |draws| {
-        values(&refit(&resampled(data, fit, draws), fit))
+        values(&(method.refit)(&resampled(data, fit, draws), fit))
     });
-    let (places, weights) = estimates.split_at(size * dimensions);
-    let labelled = |what: &str, rows: &[String]| {
-        (1..=dimensions)
-            .cartesian_product(rows)
-            .map(|(axis, row)| format!("{what} of {row} on dimension {axis}"))
-            .collect_vec()
-    };
-    finding.estimates = [
-        labelled("coordinate", &data.stimuli),
-        labelled("weight", &data.observers),
-    ]
-    .concat()
-    .into_iter()
-    .zip(estimates.iter().copied())
-    .collect();
-    let weight = |observer: usize, axis: usize| weights[axis * data.observers.len() + observer];
-    finding.listings.extend([
-        Listing::matrix("Coordinates", &data.stimuli, names, |row, axis| {
-            shown(&places[axis * size + row])
-        }),
-        Listing::matrix("Weights", &data.observers, names, |observer, axis| {
-            shown(&weight(observer, axis))
-        }),
-    ]);
-    if !measures.is_empty() {
-        let rows = measures
+
+    // A matrix is stored column by column, and its columns are the dimensions.
+    let (coordinates, weights) = estimates.split_at(fit.coordinates.len());
+    coordinates
+        .chunks(data.stimuli.len())
+        .zip(weights.chunks(data.observers.len()))
+        .map(|(coordinates, weights)| DimensionEstimates {
+            coordinates: coordinates.to_vec(),
+            weights: weights.to_vec(),
+        })
+        .collect()
+}
+
+fn named_estimates(
+    data: &Proximities,
+    estimates: &[DimensionEstimates],
+) -> Vec<(String, Estimate)> {
+    let mut coordinates = Vec::new();
+    let mut weights = Vec::new();
+    for (number, dimension) in (1..).zip(estimates) {
+        let name = |what: &str, row: &str| format!("{what} of {row} on dimension {number}");
+        for (stimulus, &estimate) in data.stimuli.iter().zip(&dimension.coordinates) {
+            coordinates.push((name("coordinate", stimulus), estimate));
+        }
+        for (observer, &estimate) in data.observers.iter().zip(&dimension.weights) {
+            weights.push((name("weight", observer), estimate));
+        }
+    }
+    [coordinates, weights].concat()
+}
+
+fn weights_figure(observers: &[String], estimates: &[DimensionEstimates]) -> Figure {
+    let mut series = Vec::new();
+    for (observer, name) in observers.iter().enumerate() {
+        let marks = estimates
             .iter()
-            .map(|(name, _)| (*name).to_owned())
+            .enumerate()
+            .map(|(axis, dimension)| Mark::within(axis as f64, dimension.weights[observer]));
+        series.push(Series::new(name, Style::Joined, observer, marks));
+    }
+
+    let numbers = (1..=estimates.len())
+        .map(|number| number.to_string())
+        .collect_vec();
+    let across = Axis::new("Dimension").named(&numbers);
+    let up = Axis::new("Weight").including(&[0.0]);
+    Figure::chart("Observers' weights", [across, up], series)
+}
+
+/// The fit that is illustrated and used further.
+struct Chosen<'a> {
+    method: &'a Method,
+    data: &'a Proximities,
+    fit: &'a Scaling,
+    measures: &'a [(&'a str, Vec<f64>)],
+}
+
+impl Chosen<'_> {
+    fn dimensions(&self) -> usize {
+        self.fit.coordinates.ncols()
+    }
+
+    fn correlation(&self, measure: &[f64], axis: usize) -> f64 {
+        line(measure, self.fit.coordinates.column(axis).as_slice()).r
+    }
+
+    /// The physical measure that a dimension follows closely.
+    fn followed_measure(&self, axis: usize) -> Option<&str> {
+        let (name, strength) = self
+            .measures
+            .iter()
+            .map(|(name, values)| (*name, self.correlation(values, axis).abs()))
+            .max_by(|(_, a), (_, b)| a.total_cmp(b))?;
+        (strength > NAMING_CORRELATION).then_some(name)
+    }
+
+    fn dimension_names(&self) -> Vec<String> {
+        let name = |axis: usize| match self.followed_measure(axis) {
+            Some(measure) => format!("Dimension {} ({measure})", axis + 1),
+            None => format!("Dimension {}", axis + 1),
+        };
+        (0..self.dimensions()).map(name).collect()
+    }
+
+    fn sentence(&self) -> String {
+        let quality = (self.method.quality)(self.fit);
+        let mut sentence = format!(
+            "A space of {} {} in {} of judgements.",
+            counted(self.dimensions(), "dimension"),
+            (self.method.quality_phrase)(quality),
+            counted(self.data.observers.len(), "set")
+        );
+
+        let followed = (0..self.dimensions())
+            .filter_map(|axis| self.followed_measure(axis))
+            .join(", ");
+        if !followed.is_empty() {
+            sentence += &format!(" Its dimensions follow {followed}.");
+        }
+        sentence
+    }
+
+    fn list_correlations(&self, names: &[String]) -> Listing {
+        let caption = "Correlations with physical measures";
+        let rows = self
+            .measures
+            .iter()
+            .map(|(name, _)| name.to_string())
             .collect_vec();
-        finding.listings.push(Listing::matrix(
-            "Correlations with physical measures",
-            &rows,
-            names,
-            |row, axis| format!("{:.2}", correlation(fit, &measures[row].1, axis)),
+        Listing::matrix(caption, &rows, names, |row, axis| {
+            let (_, measure) = &self.measures[row];
+            format!("{:.2}", self.correlation(measure, axis))
+        })
+    }
+
+    /// The first dimension against each of the others. A lone one is drawn along a line.
+    fn maps(&self, names: &[String]) -> Vec<Figure> {
+        let stimuli = &self.data.stimuli;
+        let mut maps = Vec::new();
+        for axis in 1..self.dimensions().max(2) {
+            let up = names.get(axis).cloned().unwrap_or_default();
+            let points = Series::points("", DATA_COLOUR, stimuli, &self.fit.coordinates, [0, axis]);
+            maps.push(Figure::map(
+                "The space",
+                [names[0].clone(), up],
+                vec![points],
+            ));
+        }
+        maps
+    }
+
+    fn illustrate(&self, finding: &mut Finding, options: &Options) {
+        let data = self.data;
+        let names = self.dimension_names();
+        let estimates = bootstrap(self.method, data, self.fit, options);
+        finding.sentence = self.sentence();
+        finding.estimates = named_estimates(data, &estimates);
+
+        let coordinate = |row: usize, axis: usize| shown(&estimates[axis].coordinates[row]);
+        let weight = |row: usize, axis: usize| shown(&estimates[axis].weights[row]);
+        finding.listings.extend([
+            Listing::matrix("Coordinates", &data.stimuli, &names, coordinate),
+            Listing::matrix("Weights", &data.observers, &names, weight),
+        ]);
+        if !self.measures.is_empty() {
+            finding.listings.push(self.list_correlations(&names));
+        }
+
+        let mut figures = self.maps(&names);
+        figures.push(weights_figure(&data.observers, &estimates));
+        finding.figures = figures;
+    }
+
+    fn scaled(&self) -> Scaled {
+        let space = Space {
+            stimuli: self.data.stimuli.clone(),
+            dimensions: self.dimension_names(),
+            coordinates: self.fit.coordinates.clone(),
+        };
+        let observers = self.data.observers.iter().cloned();
+        let weights = observers.zip(rows_of(&self.fit.weights)).collect();
+        Scaled { space, weights }
+    }
+
+    /// One for each of `fits`, among which this one is the headline.
+    fn findings(&self, fits: &[Scaling], scope: &Scope, options: &Options) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for fit in fits {
+            let mut finding = self.method.finding(self.data, fit, scope);
+            if fit.coordinates.ncols() == self.dimensions() {
+                finding.headline = true;
+                finding.listings.push(self.method.list_qualities(fits));
+                self.illustrate(&mut finding, options);
+            } else {
+                finding.only_numbers = true;
+            }
+            findings.push(finding);
+        }
+        findings
+    }
+}
+
+fn choose_dimensions(stimuli: usize, scope: &Scope, options: &Options) -> Result<usize> {
+    let default = ((stimuli - 1) / 2).clamp(1, 3);
+    let dimensions = options.dimensions.map_or(default, usize::from);
+    if dimensions >= stimuli {
+        let experiment = &scope.experiment;
+        return Err(Error::input(
+            format!("{experiment}: {stimuli} stimuli cannot fill {dimensions} dimensions"),
+            "ask for fewer",
         ));
     }
-    for axis in 1..dimensions.max(2) {
-        let labels = [
-            names[0].clone(),
-            names.get(axis).cloned().unwrap_or_default(),
-        ];
-        finding.figures.push(Figure::map(
-            "The space",
-            labels,
-            vec![Series::points(
-                "",
-                0,
-                &data.stimuli,
-                &fit.coordinates,
-                [0, axis],
-            )],
-        ));
-    }
-    let profile = |(observer, name): (usize, &String)| {
-        Series::new(
-            name,
-            Style::Joined,
-            observer,
-            (0..dimensions).map(|axis| Mark::within(axis as f64, weight(observer, axis))),
-        )
-    };
-    let numbers = (1..=dimensions).map(|axis| axis.to_string()).collect_vec();
-    let axes = [
-        Axis::new("Dimension").named(&numbers),
-        Axis::new("Weight").including(&[0.0]),
-    ];
-    finding.figures.push(Figure::chart(
-        "Observers' weights",
-        axes,
-        data.observers.iter().enumerate().map(profile).collect(),
-    ));
+    Ok(dimensions)
 }
 
 /// A fit for each number of dimensions, and the space that is used further.
@@ -165,113 +331,34 @@ pub fn analyse(
     options: &Options,
 ) -> Result<(Vec<Finding>, Option<Scaled>)> {
     let by_stress = options.wants(ModelName::Stress);
-    let (reported, size) = (
-        by_stress || options.wants(ModelName::Indscal),
-        data.stimuli.len(),
-    );
+    let reported = by_stress || options.wants(ModelName::Indscal);
     if !reported && !options.wants(ModelName::Distance) {
         return Ok((Vec::new(), None));
     }
-    let chosen = options
-        .dimensions
-        .map_or(((size - 1) / 2).clamp(1, 3), usize::from);
-    if chosen >= size {
-        return Err(Error::input(
-            format!(
-                "{}: {size} stimuli cannot fill {chosen} dimensions",
-                scope.experiment
-            ),
-            "ask for fewer",
-        ));
-    }
-    let tried = if options.dimensions.is_some() || !reported {
-        chosen..=chosen
+
+    let method = if by_stress { &STRESS } else { &INDSCAL };
+    let stimuli = data.stimuli.len();
+    let dimensions = choose_dimensions(stimuli, scope, options)?;
+    let tried = if reported && options.dimensions.is_none() {
+        1..=(stimuli - 2).clamp(dimensions, 4)
     } else {
-        1..=(size - 2).clamp(chosen, 4)
+        dimensions..=dimensions
     };
     let fits = tried
-        .map(|dimensions| {
-            if by_stress {
-                stress::fit(data, dimensions)
-            } else {
-                indscal::fit(data, dimensions)
-            }
-        })
+        .clone()
+        .map(|each| (method.fit)(data, each))
         .collect_vec();
-    let (model, title, key) = if by_stress {
-        ("stress", "Scaling by stress", "stress")
-    } else {
-        ("indscal", "INDSCAL", "vaf")
+
+    let chosen = Chosen {
+        method,
+        data,
+        fit: &fits[dimensions - tried.start()],
+        measures,
     };
-    let quality = |fit: &Scaling| if by_stress { fit.stress() } else { fit.vaf() };
-    let (mut findings, mut scaled) = (Vec::new(), None);
-    for fit in &fits {
-        let dimensions = fit.coordinates.ncols();
-        let mut finding = Finding::new(
-            model,
-            scope,
-            format!("{title} in {}", counted(dimensions, "dimension")),
-            fit.warnings.clone(),
-        );
-        finding.add(json!({"dimensions": dimensions, key: quality(fit), "stimuli": data.stimuli, "observers": data.observers,
-            "coordinates": rows_of(&fit.coordinates), "weights": rows_of(&fit.weights), "additive_constants": fit.constants}));
-        (finding.headline, finding.only_numbers) = (dimensions == chosen, dimensions != chosen);
-        if dimensions == chosen {
-            let names = dimension_names(fit, measures);
-            let how_well = if by_stress {
-                format!("has a stress of {}", short(fit.stress()))
-            } else {
-                format!("accounts for {} of the variance", percent(fit.vaf()))
-            };
-            finding.sentence = format!(
-                "A space of {} {how_well} in {} of judgements.",
-                counted(dimensions, "dimension"),
-                counted(data.observers.len(), "set")
-            );
-            let named = names
-                .iter()
-                .filter_map(|name| Some(name.split_once(" (")?.1.trim_end_matches(')')))
-                .join(", ");
-            if !named.is_empty() {
-                finding.sentence += &format!(" Its dimensions follow {named}.");
-            }
-            let rows = fits.iter().map(|fit| {
-                vec![
-                    fit.coordinates.ncols().to_string(),
-                    format!("{:.4}", quality(fit)),
-                ]
-            });
-            finding.listings.push(Listing::new(
-                "Fit by number of dimensions",
-                [
-                    "Dimensions",
-                    if by_stress {
-                        "Stress"
-                    } else {
-                        "Variance accounted for"
-                    },
-                ],
-                rows,
-            ));
-            if reported {
-                illustrate(&mut finding, data, fit, &names, measures, options);
-            }
-            let space = Space {
-                stimuli: data.stimuli.clone(),
-                dimensions: names,
-                coordinates: fit.coordinates.clone(),
-            };
-            scaled = Some(Scaled {
-                space,
-                weights: data
-                    .observers
-                    .iter()
-                    .cloned()
-                    .zip(rows_of(&fit.weights))
-                    .collect(),
-            });
-        }
-        findings.extend(reported.then_some(finding));
-    }
-    Ok((findings, scaled))
+    let findings = if reported {
+        chosen.findings(&fits, scope, options)
+    } else {
+        Vec::new()
+    };
+    Ok((findings, Some(chosen.scaled())))
 }
