@@ -4,49 +4,61 @@ use super::JOURNAL;
 use super::rows::{Cell, Columns};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::files;
-use crate::session::Session;
+use crate::base::table::to_csv;
+use crate::session::{Header, Session};
 use itertools::Itertools;
+use rust_xlsxwriter::{Workbook, XlsxError};
 use serde_json::{Map, Value, json};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 fn columns(sessions: &[Session]) -> Columns {
     Columns::new(sessions.iter().map(|session| &session.header))
 }
 
+fn headings(columns: &Columns) -> Vec<String> {
+    columns.described().map(|(name, _)| name).collect()
+}
+
+fn column_named(headings: &[String], name: &str) -> usize {
+    let place = headings.iter().position(|heading| heading == name);
+    place.expect("every table has the fixed columns")
+}
+
 pub fn csv(sessions: &[Session], out: impl std::io::Write) -> std::io::Result<()> {
     columns(sessions).write_sessions(sessions, out)
 }
 
-pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
-    let (columns, mut book) = (columns(sessions), rust_xlsxwriter::Workbook::new());
-    let heading = columns
-        .described()
-        .map(|(name, _)| Cell::Text(name))
-        .collect();
-    let rows = std::iter::once(heading).chain(
-        sessions
-            .iter()
-            .flat_map(|session| columns.of_session(session)),
-    );
-    let fill = || {
-        let sheet = book
-            .add_worksheet()
-            .set_name("trials")?
-            .set_freeze_panes(1, 0)?;
-        for (row, cells) in (0..).zip(rows) {
-            for (column, cell) in (0..).zip(cells) {
-                match cell {
-                    Cell::Empty => continue,
-                    Cell::Text(text) => sheet.write_string(row, column, text)?,
-                    Cell::Number(number) => sheet.write_number(row, column, number)?,
-                    Cell::Flag(flag) => sheet.write_boolean(row, column, flag)?,
-                };
-            }
+fn workbook(sessions: &[Session]) -> std::result::Result<Vec<u8>, XlsxError> {
+    let columns = columns(sessions);
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet().set_name("trials")?;
+
+    for (column, heading) in (0..).zip(headings(&columns)) {
+        sheet.write_string(0, column, heading)?;
+    }
+    sheet.set_freeze_panes(1, 0)?;
+
+    let rows = sessions
+        .iter()
+        .flat_map(|session| columns.of_session(session));
+    for (row, cells) in (1..).zip(rows) {
+        for (column, cell) in (0..).zip(cells) {
+            match cell {
+                Cell::Empty => continue,
+                Cell::Text(text) => sheet.write_string(row, column, text)?,
+                Cell::Number(number) => sheet.write_number(row, column, number)?,
+                Cell::Flag(flag) => sheet.write_boolean(row, column, flag)?,
+            };
         }
-        sheet.autofit();
-        book.save_to_buffer()
-    };
-    let bytes = { fill }().map_err(|error| {
+    }
+
+    sheet.autofit();
+    book.save_to_buffer()
+}
+
+pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
+    let bytes = workbook(sessions).map_err(|error| {
         Error::input(
             format!("{}: {error}", path.display()),
             "export fewer sessions, or use CSV",
@@ -55,57 +67,68 @@ pub fn spreadsheet(sessions: &[Session], path: &Path) -> Result<()> {
     files::create(path, &bytes)
 }
 
+/// Both standards allow only letters and digits in names.
 fn label(text: &str) -> String {
     let label: String = text.chars().filter(char::is_ascii_alphanumeric).collect();
     if label.is_empty() { "x".into() } else { label }
+}
+
+/// Labels that would merge, if only by their case, are numbered.
+fn claim_label(observer: &str, taken: &mut HashSet<String>) -> String {
+    let plain = label(observer);
+    let mut claimed = plain.clone();
+    let mut copy = 1;
+    while !taken.insert(claimed.to_lowercase()) {
+        copy += 1;
+        claimed = format!("{plain}x{copy}");
+    }
+    claimed
 }
 
 /// One observer's share of one session.
 struct Share<'a> {
     session: &'a Session,
     observer: &'a str,
+    /// The observer's label in file names.
     subject: String,
+    /// Which of the observer's sessions this is, from 1.
     number: usize,
 }
 
-/// Both standards allow only letters and digits in names, so IDs that would merge are numbered.
 fn shares(sessions: &[Session]) -> Vec<Share<'_>> {
-    let ordered = sessions
+    let in_time_order = sessions
         .iter()
         .sorted_by_key(|session| &session.header.sitting.started);
-    let seats = ordered.flat_map(|session| {
-        session
-            .header
-            .observers
-            .iter()
-            .map(move |observer| (observer, session))
-    });
-    let (mut taken, mut shares) = (std::collections::HashSet::new(), Vec::new());
-    for (observer, own) in seats
-        .into_group_map()
-        .into_iter()
-        .sorted_by_key(|(observer, _)| *observer)
-    {
-        let mut names = std::iter::once(label(observer))
-            .chain((2..).map(|copy| format!("{}x{copy}", label(observer))));
-        let subject = names
-            .find(|name| taken.insert(name.to_lowercase()))
-            .unwrap_or_default();
-        shares.extend((1..).zip(own).map(|(number, session)| Share {
-            session,
-            observer,
-            subject: subject.clone(),
-            number,
-        }));
+    let mut by_observer: BTreeMap<&str, Vec<&Session>> = BTreeMap::new();
+    for session in in_time_order {
+        for observer in &session.header.observers {
+            by_observer.entry(observer).or_default().push(session);
+        }
+    }
+
+    let mut taken = HashSet::new();
+    let mut shares = Vec::new();
+    for (observer, own) in by_observer {
+        let subject = claim_label(observer, &mut taken);
+        for (number, session) in (1..).zip(own) {
+            shares.push(Share {
+                session,
+                observer,
+                subject: subject.clone(),
+                number,
+            });
+        }
     }
     shares
 }
 
 impl Share<'_> {
     fn rows<'a>(&'a self, columns: &'a Columns) -> impl Iterator<Item = Vec<Cell>> + 'a {
+        let observer = column_named(&headings(columns), "observer");
+        let own = Cell::Text(self.observer.into());
         columns
             .of_session(self.session)
-            .filter(|row| matches!(&row[0], Cell::Text(name) if name == self.observer))
+            .filter(move |row| row[observer] == own)
     }
 }
 
@@ -124,125 +147,160 @@ fn title(sessions: &[Session]) -> String {
 fn keep_journals(sessions: &[Session], folder: &Path) -> Result<()> {
     for (index, session) in sessions.iter().enumerate() {
         let name = format!("{:03}-{}", index + 1, files::slug(&session.header.name));
-        files::create(
-            &folder.join(name).join(JOURNAL),
-            &files::read(&session.folder.join(JOURNAL))?,
-        )?;
+        let journal = files::read(&session.folder.join(JOURNAL))?;
+        files::create(&folder.join(name).join(JOURNAL), &journal)?;
     }
     Ok(())
 }
 
+fn write_bids_description(sessions: &[Session], root: &Path) -> Result<()> {
+    let title = title(sessions);
+    let description = json!({
+        "Name": title,
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "raw",
+        "GeneratedBy": [{"Name": "Fechner", "Version": env!("CARGO_PKG_VERSION")}],
+    });
+    write_json(&root.join("dataset_description.json"), &description)?;
+
+    let readme = format!(
+        "{title}\n\nBehavioural data recorded with Fechner. \
+         Each row of an events file is one response, and its sidecar describes the columns. \
+         The sessions' original records are under sourcedata.\n"
+    );
+    files::create(&root.join("README"), readme.as_bytes())
+}
+
+fn bids_participants(shares: &[Share]) -> String {
+    let mut text = String::from("participant_id\n");
+    for subject in shares.iter().map(|share| &share.subject).unique() {
+        text += &format!("sub-{subject}\n");
+    }
+    text
+}
+
+/// A time in seconds, to the microsecond.
+fn in_seconds(time: &Cell, seconds_per_unit: f64) -> Cell {
+    match time {
+        Cell::Number(time) => Cell::Number((time * seconds_per_unit * 1e6).round() / 1e6),
+        _ => Cell::Empty,
+    }
+}
+
+fn bids_text(cell: &Cell) -> String {
+    let text = cell.text().replace(['\t', '\n', '\r'], " ");
+    if text.is_empty() { "n/a".into() } else { text }
+}
+
+/// The usual columns, after the three times that BIDS names.
+fn bids_events(share: &Share, columns: &Columns) -> String {
+    let headings = headings(columns);
+    let onset_s = column_named(&headings, "onset_s");
+    let duration_ms = column_named(&headings, "duration_ms");
+    let rt_ms = column_named(&headings, "rt_ms");
+
+    let mut text = format!("onset\tduration\tresponse_time\t{}\n", headings.join("\t"));
+    for row in share.rows(columns) {
+        // A trial that never reached its stimulus is no event.
+        if row[onset_s] == Cell::Empty {
+            continue;
+        }
+
+        let times = [
+            in_seconds(&row[onset_s], 1.0),
+            in_seconds(&row[duration_ms], 1e-3),
+            in_seconds(&row[rt_ms], 1e-3),
+        ];
+        text += &times.iter().chain(&row).map(bids_text).join("\t");
+        text.push('\n');
+    }
+    text
+}
+
+fn bids_sidecar(header: &Header, columns: &Columns) -> Value {
+    let mut sidecar = Map::new();
+    for (name, meaning) in columns.described() {
+        sidecar.insert(name, json!({"Description": meaning}));
+    }
+
+    let geometry = header.calibration.geometry;
+    let [width, height] = geometry.resolution.map(f64::from);
+    let height_cm = geometry.width_cm * height / width;
+    let presentation = json!({
+        "SoftwareName": "Fechner",
+        "SoftwareVersion": header.sitting.software,
+        "ScreenDistance": geometry.distance_cm / 100.0,
+        "ScreenSize": [geometry.width_cm / 100.0, height_cm / 100.0],
+        "ScreenResolution": geometry.resolution,
+        "ScreenRefreshRate": header.sitting.refresh_hz,
+    });
+
+    sidecar.insert("TaskName".into(), header.protocol_name.clone().into());
+    sidecar.insert("StimulusPresentation".into(), presentation);
+    sidecar.into()
+}
+
+fn write_bids_share(share: &Share, root: &Path) -> Result<()> {
+    let header = &share.session.header;
+    let subject = format!("sub-{}", share.subject);
+    let session = format!("ses-{:02}", share.number);
+    let task = format!("task-{}", label(&header.protocol_name));
+    let stem = format!("{subject}_{session}_{task}_events");
+    let folder = root.join(subject).join(session).join("beh");
+
+    let columns = Columns::new([header]);
+    let events = bids_events(share, &columns);
+    let sidecar = bids_sidecar(header, &columns);
+    files::create(&folder.join(format!("{stem}.tsv")), events.as_bytes())?;
+    write_json(&folder.join(format!("{stem}.json")), &sidecar)
+}
+
 pub fn bids(sessions: &[Session], root: &Path) -> Result<()> {
     files::refuse_existing(root)?;
-    let (shares, version) = (shares(sessions), env!("CARGO_PKG_VERSION"));
-    let description = json!({"Name": title(sessions), "BIDSVersion": "1.10.0", "DatasetType": "raw",
-        "GeneratedBy": [{"Name": "Fechner", "Version": version}]});
-    write_json(&root.join("dataset_description.json"), &description)?;
-    let readme = format!(
-        "{}\n\nBehavioural data recorded with Fechner. Each row of an events file is one response, and its sidecar \
-         describes the columns. The sessions' original records are under sourcedata.\n",
-        title(sessions)
-    );
-    files::create(&root.join("README"), readme.as_bytes())?;
-    let subjects = shares
-        .iter()
-        .map(|share| format!("sub-{}\n", share.subject))
-        .unique()
-        .join("");
-    files::create(
-        &root.join("participants.tsv"),
-        format!("participant_id\n{subjects}").as_bytes(),
-    )?;
+    write_bids_description(sessions, root)?;
+
+    let shares = shares(sessions);
+    let participants = bids_participants(&shares);
+    files::create(&root.join("participants.tsv"), participants.as_bytes())?;
     for share in &shares {
-        let (header, columns) = (&share.session.header, Columns::new([&share.session.header]));
-        let (subject, session) = (
-            format!("sub-{}", share.subject),
-            format!("ses-{:02}", share.number),
-        );
-        let stem = format!(
-            "{subject}_{session}_task-{}_events",
-            label(&header.protocol_name)
-        );
-        let folder = root.join(subject).join(session).join("beh");
-        let names = columns.described().map(|(name, _)| name).collect_vec();
-        let mut lines = vec![format!(
-            "onset\tduration\tresponse_time\t{}",
-            names.join("\t")
-        )];
-        for row in share.rows(&columns) {
-            let seconds = |name: &str, scale: f64| match names
-                .iter()
-                .position(|known| known == name)
-                .map(|at| &row[at])
-            {
-                Some(Cell::Number(time)) => Cell::Number((time * scale * 1e6).round() / 1e6),
-                _ => Cell::Empty,
-            };
-            let times = [
-                seconds("onset_s", 1.0),
-                seconds("duration_ms", 1e-3),
-                seconds("rt_ms", 1e-3),
-            ];
-            let cell = |cell: &Cell| {
-                Some(cell.text().replace(['\t', '\n', '\r'], " ")).filter(|text| !text.is_empty())
-            };
-            // A trial that never reached its stimulus is no event.
-            if times[0] != Cell::Empty {
-                lines.push(
-                    times
-                        .iter()
-                        .chain(&row)
-                        .map(|each| cell(each).unwrap_or("n/a".into()))
-                        .join("\t"),
-                );
-            }
-        }
-        files::create(
-            &folder.join(format!("{stem}.tsv")),
-            (lines.join("\n") + "\n").as_bytes(),
-        )?;
-        let mut sidecar: Map<String, Value> = columns
-            .described()
-            .map(|(name, meaning)| (name, json!({"Description": meaning})))
-            .collect();
-        let geometry = header.calibration.geometry;
-        let height_cm = geometry.width_cm * f64::from(geometry.resolution[1])
-            / f64::from(geometry.resolution[0]);
-        sidecar.insert("TaskName".into(), header.protocol_name.clone().into());
-        sidecar.insert(
-            "StimulusPresentation".into(),
-            json!({"SoftwareName": "Fechner", "SoftwareVersion": header.sitting.software,
-                "ScreenDistance": geometry.distance_cm / 100.0, "ScreenSize": [geometry.width_cm / 100.0, height_cm / 100.0],
-                "ScreenResolution": geometry.resolution, "ScreenRefreshRate": header.sitting.refresh_hz}),
-        );
-        write_json(&folder.join(format!("{stem}.json")), &sidecar.into())?;
+        write_bids_share(share, root)?;
     }
+
     keep_journals(sessions, &root.join("sourcedata"))
+}
+
+fn psych_ds_description(sessions: &[Session], columns: &Columns) -> Value {
+    let mut variables = Vec::new();
+    for (name, meaning) in columns.described() {
+        variables.push(json!({"@type": "PropertyValue", "name": name, "description": meaning}));
+    }
+
+    json!({
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": title(sessions),
+        "description": "Behavioural data recorded with Fechner, one row for each response.",
+        "variableMeasured": variables,
+    })
 }
 
 pub fn psych_ds(sessions: &[Session], root: &Path) -> Result<()> {
     files::refuse_existing(root)?;
     let columns = columns(sessions);
-    let variables = columns.described().map(
-        |(name, meaning)| json!({"@type": "PropertyValue", "name": name, "description": meaning}),
-    );
-    let description = json!({"@context": "https://schema.org/", "@type": "Dataset", "name": title(sessions),
-        "description": "Behavioural data recorded with Fechner, one row for each response.",
-        "variableMeasured": variables.collect_vec()});
+    let description = psych_ds_description(sessions, &columns);
     write_json(&root.join("dataset_description.json"), &description)?;
+
     for share in shares(sessions) {
-        let path = root.join("data").join(format!(
+        let name = format!(
             "subject-{}_session-{}_data.csv",
             share.subject, share.number
-        ));
-        let heading = columns.described().map(|(name, _)| name).collect_vec();
+        );
         let rows = share
             .rows(&columns)
             .map(|row| row.iter().map(Cell::text).collect());
-        files::create(
-            &path,
-            &crate::base::table::to_csv(std::iter::once(heading).chain(rows)),
-        )?;
+        let table = to_csv(std::iter::once(headings(&columns)).chain(rows));
+        files::create(&root.join("data").join(name), &table)?;
     }
+
     keep_journals(sessions, &root.join("original"))
 }

@@ -1,7 +1,7 @@
 //! Writing a session: `session.jsonl`, which only grows, and `trials.csv`, which follows it.
 
+use super::read::{JOURNAL, read_header, read_session};
 use super::rows::Columns;
-use super::{JOURNAL, read_session};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::files;
 use crate::session::{Clock, Header, Record, Session};
@@ -17,10 +17,9 @@ pub struct Journal {
     clock: Clock,
     columns: Columns,
     file: File,
-    length: u64,
-    /// What has been appended but is not yet on the disk.
-    lines: Vec<u8>,
-    rows: Vec<u8>,
+    written_length: u64,
+    unwritten_lines: Vec<u8>,
+    unwritten_rows: Vec<u8>,
     /// Whether the table lags the journal, because it could not be written.
     pub table_is_stale: bool,
     _lock: File,
@@ -39,32 +38,46 @@ fn lock(folder: &Path) -> Result<File> {
     Ok(file)
 }
 
-fn line(record: &Record, lines: &mut Vec<u8>) {
+fn push_line(record: &Record, lines: &mut Vec<u8>) {
     serde_json::to_writer(&mut *lines, record).expect("records have only text keys");
     lines.push(b'\n');
+}
+
+/// Makes the first free folder of the session's observers and experiment, and gives its name.
+fn claim_folder(data: &Path, header: &Header) -> Result<String> {
+    let observers = files::slug(&header.observers.join("-"));
+    let experiment = files::slug(header.experiment());
+
+    let mut number = 1;
+    loop {
+        let name = format!("{observers}_{experiment}_{number:03}");
+        match std::fs::create_dir(data.join(&name)) {
+            Ok(()) => return Ok(name),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            Err(error) => return Err(Error::unwritable(data, error)),
+        }
+    }
+}
+
+/// Opens a file for writing, without whatever follows `length`.
+fn open_cut(path: &Path, length: u64) -> io::Result<File> {
+    let file = OpenOptions::new().write(true).open(path)?;
+    file.set_len(length)?;
+    Ok(file)
 }
 
 impl Journal {
     /// Takes the next free folder under `data`, and names the session after it.
     pub fn create(data: &Path, header: &mut Header) -> Result<Self> {
         files::make_folder(data)?;
-        let stem = format!(
-            "{}_{}",
-            files::slug(&header.observers.join("-")),
-            files::slug(header.experiment())
-        );
-        for number in 1.. {
-            header.name = format!("{stem}_{number:03}");
-            match std::fs::create_dir(data.join(&header.name)) {
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(Error::unwritable(data, error)),
-                Ok(()) => break,
-            }
-        }
-        let (folder, mut first) = (data.join(&header.name), Vec::new());
+        header.name = claim_folder(data, header)?;
+        let folder = data.join(&header.name);
         let lock = lock(&folder)?;
-        line(&Record::Session(header.clone().into()), &mut first);
-        files::replace(&folder.join(JOURNAL), &first)?;
+
+        let mut first_line = Vec::new();
+        push_line(&Record::Session(header.clone().into()), &mut first_line);
+        files::replace(&folder.join(JOURNAL), &first_line)?;
+
         // A new name survives a power cut only once its folder is synced.
         #[cfg(unix)]
         for parent in [&folder, data] {
@@ -72,17 +85,29 @@ impl Journal {
                 .and_then(|parent| parent.sync_all())
                 .map_err(|error| Error::unwritable(parent, error))?;
         }
+
         Self::open(&read_session(&folder)?, lock)
     }
 
     /// Reopens an unfinished session, without its torn last line if it has one.
+    /// `path` is the session's folder, or the journal in it.
     pub fn resume(path: &Path) -> Result<(Self, Session)> {
-        let folder = read_session(path)?.folder;
-        let lock = lock(&folder)?;
-        let session = read_session(&folder)?;
+        let folder = match path.parent() {
+            Some(parent) if path.ends_with(JOURNAL) => parent,
+            _ => path,
+        };
+
+        // Only a session's folder gets a lock file, and only a locked journal has stopped growing.
+        read_header(folder)?;
+        let lock = lock(folder)?;
+        let session = read_session(folder)?;
+
         if let Some(damage) = session.damage.first() {
-            let remedy = "restore the file from a backup, or start a new session; `fechner export` still gives the intact trials";
-            return Err(Error::input(damage, remedy));
+            return Err(Error::input(
+                damage,
+                "restore the file from a backup, or start a new session; \
+                 `fechner export` still gives the intact trials",
+            ));
         }
         if session.end.is_some() {
             return Err(Error::input(
@@ -95,19 +120,18 @@ impl Journal {
 
     fn open(session: &Session, lock: File) -> Result<Self> {
         let path = session.folder.join(JOURNAL);
-        let file = OpenOptions::new()
-            .write(true)
-            .open(&path)
-            .and_then(|file| file.set_len(session.whole_length).map(|()| file));
+        let file = open_cut(&path, session.whole_length)
+            .map_err(|error| Error::unwritable(&path, error))?;
+
         let mut journal = Self {
             folder: session.folder.clone(),
             header: session.header.clone(),
             clock: session.header.sitting.clock,
             columns: Columns::new([&session.header]),
-            file: file.map_err(|error| Error::unwritable(&path, error))?,
-            length: session.whole_length,
-            lines: Vec::new(),
-            rows: Vec::new(),
+            file,
+            written_length: session.whole_length,
+            unwritten_lines: Vec::new(),
+            unwritten_rows: Vec::new(),
             table_is_stale: false,
             _lock: lock,
         };
@@ -115,22 +139,14 @@ impl Journal {
         Ok(journal)
     }
 
-    fn rewrite_table(&self, session: &Session) -> Result<()> {
-        let (mut table, path) = (Vec::new(), self.folder.join(TABLE));
-        let written = self
-            .columns
-            .write_sessions([session], &mut table)
-            .and_then(|()| std::fs::write(&path, table));
-        written.map_err(|error| Error::unwritable(&path, error))
-    }
-
     pub fn append(&mut self, record: &Record) {
-        line(record, &mut self.lines);
+        push_line(record, &mut self.unwritten_lines);
         match record {
             Record::Resumed(sitting) => self.clock = sitting.clock,
             Record::Trial(trial) => {
+                let rows = &mut self.unwritten_rows;
                 self.columns
-                    .write_trial(&self.header, self.clock, trial, &mut self.rows)
+                    .write_trial(&self.header, self.clock, trial, rows);
             }
             _ => {}
         }
@@ -138,29 +154,43 @@ impl Journal {
 
     /// What has been appended and not yet written.
     pub fn unwritten(&self) -> &[u8] {
-        &self.lines
+        &self.unwritten_lines
     }
 
     /// Writes what was appended and, if `sync`, waits for the disk. After a failure it can be called again.
     pub fn write(&mut self, sync: bool) -> io::Result<()> {
-        self.file.seek(SeekFrom::Start(self.length))?;
-        self.file.write_all(&self.lines)?;
+        self.file.seek(SeekFrom::Start(self.written_length))?;
+        self.file.write_all(&self.unwritten_lines)?;
         if sync {
             self.file.sync_data()?;
         }
-        self.length += self.lines.len() as u64;
-        self.lines.clear();
-        let rows = std::mem::take(&mut self.rows);
-        if self.table_is_stale {
-            self.table_is_stale = read_session(&self.folder)
-                .and_then(|session| self.rewrite_table(&session))
-                .is_err();
-        } else if !rows.is_empty() {
-            let table = OpenOptions::new()
-                .append(true)
-                .open(self.folder.join(TABLE));
-            self.table_is_stale = table.and_then(|mut table| table.write_all(&rows)).is_err();
-        }
+        self.written_length += self.unwritten_lines.len() as u64;
+        self.unwritten_lines.clear();
+
+        self.update_table();
         Ok(())
+    }
+
+    /// A failure only marks the table as stale, since the journal can give it again.
+    fn update_table(&mut self) {
+        let rows = std::mem::take(&mut self.unwritten_rows);
+        if self.table_is_stale {
+            if let Ok(session) = read_session(&self.folder) {
+                self.table_is_stale = self.rewrite_table(&session).is_err();
+            }
+        } else if !rows.is_empty() {
+            self.table_is_stale = self.extend_table(&rows).is_err();
+        }
+    }
+
+    fn rewrite_table(&self, session: &Session) -> io::Result<()> {
+        let mut table = Vec::new();
+        self.columns.write_sessions([session], &mut table)?;
+        std::fs::write(self.folder.join(TABLE), table)
+    }
+
+    fn extend_table(&self, rows: &[u8]) -> io::Result<()> {
+        let path = self.folder.join(TABLE);
+        OpenOptions::new().append(true).open(path)?.write_all(rows)
     }
 }
