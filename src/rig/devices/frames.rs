@@ -1,4 +1,5 @@
-//! From the times at which frames appeared to the refresh rate, the missed refreshes and the next ones.
+//! From the times at which frames appeared to the refresh rate, the missed refreshes and the next
+//! ones.
 
 use crate::base::statistics::{deviation, line, quantile};
 use crate::session::Clock;
@@ -13,26 +14,34 @@ pub struct Refresh {
     pub clock: Clock,
 }
 
+/// How many refreshes an interval between two frames spans.
+fn refreshes_in(interval: f64, period: f64) -> f64 {
+    (interval / period).round().max(1.0)
+}
+
 impl Refresh {
     /// From at least three times in seconds.
     pub fn fit(times: &[f64], clock: Clock) -> Self {
         let intervals = times.windows(2).map(|pair| pair[1] - pair[0]).collect_vec();
         let typical = quantile(&intervals, 0.5).max(1e-4);
-        let steps = intervals
-            .iter()
-            .map(|interval| (interval / typical).round().max(1.0))
-            .collect_vec();
-        let counts = std::iter::once(0.0).chain(steps.iter().scan(0.0, |count, step| {
-            *count += step;
-            Some(*count)
-        }));
-        let period = line(&counts.collect_vec(), times).slope.max(1e-3);
-        let errors = intervals
-            .iter()
-            .zip(&steps)
-            .map(|(interval, steps)| interval - steps * period)
-            .collect_vec();
-        let missed = steps.iter().map(|steps| *steps as u32 - 1).sum();
+
+        // The period is the slope of each frame's time against the number of its refresh.
+        let mut refresh_number = 0.0;
+        let mut refresh_numbers = vec![refresh_number];
+        for &interval in &intervals {
+            refresh_number += refreshes_in(interval, typical);
+            refresh_numbers.push(refresh_number);
+        }
+        let period = line(&refresh_numbers, times).slope.max(1e-3);
+
+        let mut errors = Vec::new();
+        let mut missed = 0;
+        for &interval in &intervals {
+            let refreshes = refreshes_in(interval, typical);
+            errors.push(interval - refreshes * period);
+            missed += refreshes as u32 - 1;
+        }
+
         Self {
             hertz: period.recip(),
             jitter_ms: 1e3 * deviation(&errors),
@@ -41,11 +50,24 @@ impl Refresh {
         }
     }
 
+    pub fn is_synchronised(&self) -> bool {
+        self.clock != Clock::Unsynchronised
+    }
+
+    /// Whether this is the rate that the system reports, as nearly as a short timing can tell.
+    pub fn is_near(&self, reported_hertz: f64) -> bool {
+        (self.hertz / reported_hertz - 1.0).abs() < 0.03
+    }
+
     /// Whether two measurements show one steady beat, as only a refresh would keep.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let steady =
-            |refresh: &Self| refresh.jitter_ms * refresh.hertz < 60.0 && refresh.hertz < 600.0;
-        steady(self) && steady(other) && (self.hertz / other.hertz - 1.0).abs() < 0.005
+        let same_rate = (self.hertz / other.hertz - 1.0).abs() < 0.005;
+        same_rate && self.could_be_a_monitor() && other.could_be_a_monitor()
+    }
+
+    /// The jitter is under 6% of a period, and the rate is one that monitors have.
+    fn could_be_a_monitor(&self) -> bool {
+        self.jitter_ms * self.hertz < 60.0 && self.hertz < 600.0
     }
 }
 
@@ -68,27 +90,37 @@ impl Beat {
         }
     }
 
-    /// A frame appeared, or with `None` was discarded unseen. Gives its time and the refreshes missed before it.
+    /// A frame appeared, or with `None` was discarded unseen. Gives its time and the refreshes
+    /// missed before it.
     pub fn frame(&mut self, time: Option<f64>) -> (f64, u32) {
         let Some(time) = time else {
             self.after_discard = true;
             return (self.last.unwrap_or(0.0), 1);
         };
-        let steps = self
-            .last
-            .replace(time)
-            .map_or(1.0, |last| ((time - last) / self.period).round().max(1.0));
-        let expected = self.smoothed + steps * self.period;
-        let on_the_beat = (time - expected).abs() < 0.3 * self.period;
-        self.smoothed = if on_the_beat {
+
+        let refreshes = match self.last {
+            Some(last) => refreshes_in(time - last, self.period),
+            None => 1.0,
+        };
+        self.last = Some(time);
+        self.smooth(time, refreshes);
+
+        let mut missed = refreshes as u32 - 1;
+        if self.after_discard {
+            missed = missed.max(1);
+            self.after_discard = false;
+        }
+        (time, missed)
+    }
+
+    fn smooth(&mut self, time: f64, refreshes: f64) {
+        let expected = self.smoothed + refreshes * self.period;
+        let is_on_the_beat = (time - expected).abs() < 0.3 * self.period;
+        self.smoothed = if is_on_the_beat {
             expected + 0.1 * (time - expected)
         } else {
             time
         };
-        (
-            time,
-            (steps as u32 - 1).max(std::mem::take(&mut self.after_discard).into()),
-        )
     }
 
     /// When the frame that is so many after the last one to appear should do so.

@@ -15,8 +15,9 @@ pub enum Input {
     /// It is uncovered, and has the keyboard again.
     Visible,
     Close,
-    /// A gamepad of this name came or went.
+    /// A gamepad of this name was found.
     Plugged(String),
+    /// A gamepad was lost.
     Unplugged,
 }
 
@@ -32,41 +33,53 @@ pub struct Press {
 }
 
 impl Press {
-    /// The seat that it belongs to, and its meaning there. With several seats, `pad` must already be
-    /// the seat that claimed that gamepad. Each has its learnt keys; the first also has the keys that nobody has learnt.
+    /// The seat that it belongs to, and its meaning there. With several seats, `pad` must already
+    /// be the seat that claimed that gamepad.
     pub fn meaning(&self, settings: &Settings, seats: usize) -> Option<(usize, Button)> {
-        let learnt = |seat: usize| Some((seat, *settings.seats.get(seat)?.get(&self.control)?));
-        match self.pad {
-            Some(pad) => {
-                let seat = if seats == 1 { 0 } else { pad };
-                learnt(seat).or(self.usual.map(|button| (seat, button)))
-            }
-            None => (0..seats)
-                .find_map(learnt)
-                .or(self.usual.map(|button| (0, button))),
+        let learnt = |seat: usize| settings.seats.get(seat)?.get(&self.control).copied();
+
+        if let Some(pad) = self.pad {
+            let seat = if seats == 1 { 0 } else { pad };
+            let button = learnt(seat).or(self.usual)?;
+            return Some((seat, button));
         }
+
+        // Each seat has its learnt keys; the first also has the keys that nobody has learnt.
+        for seat in 0..seats {
+            if let Some(button) = learnt(seat) {
+                return Some((seat, button));
+            }
+        }
+        Some((0, self.usual?))
     }
 }
 
-/// Digits go by the key's place, so NumLock and the layout cannot change them. Letters go by their label.
+/// Digits go by the key's place, so NumLock and the layout cannot change them. Letters go by their
+/// label.
 pub(super) fn usual_meaning(code: KeyCode, event: &KeyEvent) -> Option<Button> {
-    let name = format!("{code:?}");
-    let digit = name
-        .strip_prefix("Digit")
-        .or(name.strip_prefix("Numpad"))
-        .filter(|rest| rest.len() == 1);
-    match (code, &event.logical_key) {
-        _ if digit.is_some() => digit.and_then(Button::named),
-        (KeyCode::ArrowLeft, _) => Some(Button::Left),
-        (KeyCode::ArrowRight, _) => Some(Button::Right),
-        (KeyCode::ArrowUp, _) => Some(Button::Up),
-        (KeyCode::ArrowDown, _) => Some(Button::Down),
-        (KeyCode::Space, _) => Some(Button::Space),
-        (KeyCode::Enter | KeyCode::NumpadEnter, _) => Some(Button::Enter),
-        (KeyCode::Backspace | KeyCode::Delete | KeyCode::NumpadSubtract, _) => Some(Button::Erase),
-        (_, Key::Character(label)) => {
-            Button::named(label).or_else(|| name.strip_prefix("Key").and_then(Button::named))
-        }
-        _ => None,
+    let place = format!("{code:?}");
+    if let Some(digit) = place.strip_prefix("Digit").or(place.strip_prefix("Numpad"))
+        && digit.len() == 1
+    {
+        return Button::named(digit);
     }
+
+    match code {
+        KeyCode::ArrowLeft => Some(Button::Left),
+        KeyCode::ArrowRight => Some(Button::Right),
+        KeyCode::ArrowUp => Some(Button::Up),
+        KeyCode::ArrowDown => Some(Button::Down),
+        KeyCode::Space => Some(Button::Space),
+        KeyCode::Enter | KeyCode::NumpadEnter => Some(Button::Enter),
+        KeyCode::Backspace | KeyCode::Delete | KeyCode::NumpadSubtract => Some(Button::Erase),
+        _ => letter(&event.logical_key, &place),
+    }
+}
+
+/// A key whose label is no button's name, as in another script, goes by its place.
+fn letter(key: &Key, place: &str) -> Option<Button> {
+    let Key::Character(label) = key else {
+        return None;
+    };
+    Button::named(label).or_else(|| Button::named(place.strip_prefix("Key")?))
 }

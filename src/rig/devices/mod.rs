@@ -1,8 +1,10 @@
 //! The window, keys, gamepads, sound, trigger port and photometers.
 
 mod frames;
+mod full_screen;
 pub mod gamepad;
 pub mod input;
+mod listener;
 pub mod photometer;
 mod platform;
 pub mod sound;

@@ -10,65 +10,40 @@ use crate::session::{Engine, Event, Hold, Lettering};
 
 pub struct Controls {
     settings: Settings,
-    /// Each seat's gamepad.
+    /// Each seat's gamepad, if it claimed one.
     pads: Vec<Option<usize>>,
+    /// How many gamepads have gone and not come back.
     unplugged: u32,
     hidden: bool,
 }
 
 impl Controls {
-    /// With several observers and any gamepad, each observer claims their controls by pressing one, since
-    /// the order in which pads are found says nothing of who holds them.
+    /// With several observers and any gamepad, each observer claims their controls by pressing
+    /// one, since the order in which pads are found says nothing of who holds them.
     pub fn claim(
         stage: &mut Stage,
         plan: &Plan,
         settings: &Settings,
         observers: &[String],
     ) -> Result<Self> {
-        let is_key = |control: &String| !control.starts_with("pad ");
-        let has_keys = |seat: usize| {
-            seat == 0
-                || settings
-                    .seats
-                    .get(seat)
-                    .is_some_and(|learnt| learnt.keys().any(is_key))
-        };
         let lettering = Lettering::new(stage.screen, plan.background, plan.rig.reach);
-        let mut pads: Vec<Option<usize>> = Vec::new();
+
+        let mut pads = Vec::new();
         for (seat, name) in observers.iter().enumerate() {
-            let unclaimed = stage.pads.len() > pads.iter().flatten().count();
-            if !unclaimed && !has_keys(seat) {
-                let remedy = format!(
-                    "plug in a gamepad for each observer, or run `fechner bind --seat {}`",
-                    seat + 1
-                );
-                return Err(Error::input(
-                    format!("observer {} has neither a gamepad nor keys", seat + 1),
-                    remedy,
-                ));
+            let has_keys = settings.has_keys(seat);
+            let a_pad_is_free = stage.pads.len() > pads.iter().flatten().count();
+            if !a_pad_is_free && !has_keys {
+                return Err(no_controls(seat));
             }
-            let or_key = if has_keys(seat) {
-                ", or one of your keys"
+
+            let pad = if a_pad_is_free && observers.len() > 1 {
+                ask_for_pad(stage, lettering, name, has_keys, &pads)?
             } else {
-                ""
+                None
             };
-            let page = lettering.page(
-                &format!("{name}: press a button on your gamepad{or_key}."),
-                "Escape stops.",
-            );
-            let is_theirs = |press: &Press| {
-                if press.pad.is_some() {
-                    !pads.contains(&press.pad)
-                } else {
-                    has_keys(seat)
-                }
-            };
-            let mut claimed = None;
-            while unclaimed && observers.len() > 1 && claimed.is_none() {
-                claimed = operator::frame(stage, &page)?.into_iter().find(is_theirs);
-            }
-            pads.push(claimed.and_then(|press| press.pad));
+            pads.push(pad);
         }
+
         Ok(Self {
             settings: settings.clone(),
             pads,
@@ -77,24 +52,12 @@ impl Controls {
         })
     }
 
-    fn event(&self, press: Press, time: f64) -> Option<Event> {
-        let pad = match press.pad {
-            Some(_) if self.pads.len() > 1 => {
-                Some(self.pads.iter().position(|own| *own == press.pad)?)
-            }
-            other => other,
-        };
-        let press = Press { pad, ..press };
-        let (seat, button) = press.meaning(&self.settings, self.pads.len())?;
-        Some(Event::Press {
-            seat,
-            button,
-            time,
-            key: press.control,
-        })
+    fn seats(&self) -> usize {
+        self.pads.len()
     }
 
-    /// Passes on what has happened, with times moved by `shift`. Returns any reason that the session must stop.
+    /// Passes on what has happened, with times moved by `shift`. Returns any reason that the
+    /// session must stop.
     pub fn relay(
         &mut self,
         stage: &Stage,
@@ -107,9 +70,9 @@ impl Controls {
                 Input::Press(_) if self.hidden => {}
                 Input::Press(press) => {
                     let time = shift + stage.seconds(press.time);
-                    self.event(press, time)
-                        .into_iter()
-                        .for_each(|event| engine.hear(event));
+                    if let Some(event) = self.event(press, time) {
+                        engine.hear(event);
+                    }
                 }
                 Input::Escape => engine.hear(Event::Hold(Hold::Escape)),
                 Input::Hidden => {
@@ -121,18 +84,74 @@ impl Controls {
                     self.unplugged += 1;
                     engine.hear(Event::Hold(Hold::Unplugged));
                 }
-                Input::Plugged(_) => {
-                    self.unplugged = self.unplugged.saturating_sub(1);
-                    engine.hear(if self.hidden {
-                        Event::Hold(Hold::Hidden)
-                    } else {
-                        Event::Replugged
-                    });
-                }
+                Input::Plugged(_) => engine.hear(self.replugged()),
                 Input::Close => engine.stop(),
             }
         }
-        (self.unplugged > 1 && self.pads.len() > 1)
-            .then_some("two gamepads, which could change seats, were unplugged")
+
+        if self.unplugged > 1 && self.seats() > 1 {
+            return Some("two gamepads, which could change seats, were unplugged");
+        }
+        None
     }
+
+    /// `None` for a press that means nothing, or that is on a gamepad that nobody claimed.
+    fn event(&self, mut press: Press, time: f64) -> Option<Event> {
+        if press.pad.is_some() && self.seats() > 1 {
+            let owner = self.pads.iter().position(|&own| own == press.pad)?;
+            press.pad = Some(owner);
+        }
+
+        let (seat, button) = press.meaning(&self.settings, self.seats())?;
+        Some(Event::Press {
+            seat,
+            button,
+            time,
+            key: press.control,
+        })
+    }
+
+    /// A gamepad's return does not end the pause of a covered window.
+    fn replugged(&mut self) -> Event {
+        self.unplugged = self.unplugged.saturating_sub(1);
+        if self.hidden {
+            Event::Hold(Hold::Hidden)
+        } else {
+            Event::Replugged
+        }
+    }
+}
+
+/// Waits for a press on a gamepad that is not `taken`. `None` if the observer chooses their keys.
+fn ask_for_pad(
+    stage: &mut Stage,
+    lettering: Lettering,
+    name: &str,
+    has_keys: bool,
+    taken: &[Option<usize>],
+) -> Result<Option<usize>> {
+    let request = if has_keys {
+        format!("{name}: press a button on your gamepad, or one of your keys.")
+    } else {
+        format!("{name}: press a button on your gamepad.")
+    };
+    let page = lettering.page(&request, "Escape stops.");
+
+    loop {
+        for press in operator::frame(stage, &page)? {
+            match press.pad {
+                Some(pad) if !taken.contains(&Some(pad)) => return Ok(Some(pad)),
+                None if has_keys => return Ok(None),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn no_controls(seat: usize) -> Error {
+    let observer = seat + 1;
+    Error::input(
+        format!("observer {observer} has neither a gamepad nor keys"),
+        format!("plug in a gamepad for each observer, or run `fechner bind --seat {observer}`"),
+    )
 }

@@ -14,6 +14,7 @@ use winit::raw_window_handle::{
     HasDisplayHandle, HasWindowHandle, RawDisplayHandle, RawWindowHandle,
 };
 
+/// What the compositor has told us.
 #[derive(Default)]
 struct Heard {
     clock: Option<ClockId>,
@@ -26,35 +27,37 @@ pub struct Presentation {
     heard: Heard,
     global: wp_presentation::WpPresentation,
     surface: WlSurface,
+    /// How many frames' times have been asked for, and how many handed on.
     asked: u64,
     taken: u64,
 }
 
 impl Presentation {
+    /// `None` unless the window is on a compositor that gives times by a clock that we can read.
     pub fn new(window: &winit::window::Window) -> Option<Self> {
-        let handles = (
-            window.display_handle().ok()?.as_raw(),
-            window.window_handle().ok()?.as_raw(),
-        );
-        let (RawDisplayHandle::Wayland(display), RawWindowHandle::Wayland(surface)) = handles
-        else {
+        let RawDisplayHandle::Wayland(display) = window.display_handle().ok()?.as_raw() else {
             return None;
         };
-        // SAFETY: both pointers are winit's live objects, and the stage drops this before its window.
-        let (backend, surface) = unsafe {
-            (
-                Backend::from_foreign_display(display.display.as_ptr().cast()),
-                ObjectId::from_ptr(WlSurface::interface(), surface.surface.as_ptr().cast()).ok()?,
-            )
+        let RawWindowHandle::Wayland(handle) = window.window_handle().ok()?.as_raw() else {
+            return None;
         };
+        let display = display.display.as_ptr().cast();
+        let surface = handle.surface.as_ptr().cast();
+
+        // SAFETY: this is winit's live display, and the stage drops `self` before its window.
+        let backend = unsafe { Backend::from_foreign_display(display) };
+        // SAFETY: likewise, this is winit's live surface.
+        let surface = unsafe { ObjectId::from_ptr(WlSurface::interface(), surface) }.ok()?;
+
         let connection = Connection::from_backend(backend);
         let (globals, mut queue) = registry_queue_init::<Heard>(&connection).ok()?;
-        let (global, mut heard) = (
-            globals.bind(&queue.handle(), 1..=1, ()).ok()?,
-            Heard::default(),
-        );
+        let global = globals.bind(&queue.handle(), 1..=1, ()).ok()?;
+
+        // The compositor names its clock as soon as the global is bound.
+        let mut heard = Heard::default();
         queue.roundtrip(&mut heard).ok()?;
         heard.clock?;
+
         Some(Self {
             queue,
             heard,
@@ -72,22 +75,32 @@ impl Presentation {
         self.asked += 1;
     }
 
+    /// The times of the frames whose fate is newly known, in order; `None` for one never shown.
     pub fn take(&mut self) -> Vec<Option<Instant>> {
         // winit's thread reads the socket, and a broken connection ends its loop.
         let _ = self.queue.dispatch_pending(&mut self.heard);
+
         // Once a frame has appeared, no earlier one still can.
-        let settled = self
-            .heard
-            .frames
-            .iter()
-            .rfind(|(_, time)| time.is_some())
-            .map_or(0, |(number, _)| number + 1);
-        let times = (self.taken..settled)
-            .map(|number| self.heard.frames.remove(&number).flatten())
-            .collect();
-        self.taken = self.taken.max(settled);
+        let frames = &mut self.heard.frames;
+        let Some((&latest, _)) = frames.iter().rfind(|(_, time)| time.is_some()) else {
+            return Vec::new();
+        };
+
+        let mut times = Vec::new();
+        while self.taken <= latest {
+            times.push(frames.remove(&self.taken).flatten());
+            self.taken += 1;
+        }
         times
     }
+}
+
+/// A time on the compositor's clock, as a time on ours.
+fn instant_of(time: Duration, clock: ClockId) -> Option<Instant> {
+    let our_now = Instant::now();
+    let their_now = clock_gettime(clock);
+    let their_now = Duration::new(their_now.tv_sec as u64, their_now.tv_nsec as u32);
+    (our_now + time).checked_sub(their_now)
 }
 
 impl Dispatch<wp_presentation::WpPresentation, ()> for Heard {
@@ -116,26 +129,22 @@ impl Dispatch<feedback::WpPresentationFeedback, u64> for Heard {
         _: &Connection,
         _: &QueueHandle<Self>,
     ) {
-        match (event, heard.clock) {
-            (
-                feedback::Event::Presented {
-                    tv_sec_hi,
-                    tv_sec_lo,
-                    tv_nsec,
-                    ..
-                },
-                Some(clock),
-            ) => {
-                let then =
-                    Duration::new(u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo), tv_nsec);
-                let (ours, theirs) = (Instant::now(), clock_gettime(clock));
-                heard.frames.insert(
-                    number,
-                    (ours + then)
-                        .checked_sub(Duration::new(theirs.tv_sec as u64, theirs.tv_nsec as u32)),
-                );
+        match event {
+            feedback::Event::Presented {
+                tv_sec_hi,
+                tv_sec_lo,
+                tv_nsec,
+                ..
+            } => {
+                let seconds = u64::from(tv_sec_hi) << 32 | u64::from(tv_sec_lo);
+                if let Some(clock) = heard.clock {
+                    let time = instant_of(Duration::new(seconds, tv_nsec), clock);
+                    heard.frames.insert(number, time);
+                }
             }
-            (feedback::Event::Discarded, _) => drop(heard.frames.insert(number, None)),
+            feedback::Event::Discarded => {
+                heard.frames.insert(number, None);
+            }
             _ => {}
         }
     }
