@@ -1,8 +1,10 @@
 //! What a display does with each code, how large it is, and the evidence for both.
 
 use crate::base::diagnostic::{Error, Result, decode};
+use crate::base::files;
 use crate::base::statistics::line;
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 pub const FORMAT: u32 = 1;
 pub const NOMINAL: &[u8] = include_bytes!("../../calibration/nominal-srgb.json");
@@ -61,11 +63,8 @@ impl Geometry {
     }
 
     pub fn is_plausible(&self) -> bool {
-        let sized = self
-            .resolution
-            .iter()
-            .all(|side| (64..=8192).contains(side));
-        sized
+        let is_screen_side = |pixels: &u32| (64..=8192).contains(pixels);
+        self.resolution.iter().all(is_screen_side)
             && (1.0..=2000.0).contains(&self.width_cm)
             && (1.0..=5000.0).contains(&self.distance_cm)
     }
@@ -89,43 +88,47 @@ pub struct Identity {
 impl Identity {
     /// How `now` differs: in ways that void the calibration, and in ways that might.
     pub fn differences(&self, now: &Self) -> [Vec<String>; 2] {
-        let changed = |fields: &[(&str, &String, &String)]| -> Vec<String> {
-            fields
-                .iter()
-                .filter(|(_, then, now)| then != now)
-                .map(|(name, then, now)| format!("the {name} was {then} and is now {now}"))
-                .collect()
-        };
-        let mut fatal = changed(&[
-            ("monitor", &self.monitor, &now.monitor),
-            ("adapter", &self.adapter, &now.adapter),
-            ("back end", &self.backend, &now.backend),
-            ("surface format", &self.surface_format, &now.surface_format),
-        ]);
-        if let Some((then, now)) = self
-            .refresh_hz
-            .zip(now.refresh_hz)
-            .filter(|(then, now)| (then / now - 1.0).abs() > 0.05)
+        [self.fatal_changes(now), self.mild_changes(now)]
+    }
+
+    fn fatal_changes(&self, now: &Self) -> Vec<String> {
+        let named = [
+            change("monitor", &self.monitor, &now.monitor),
+            change("adapter", &self.adapter, &now.adapter),
+            change("back end", &self.backend, &now.backend),
+            change("surface format", &self.surface_format, &now.surface_format),
+        ];
+        let mut changes: Vec<String> = named.into_iter().flatten().collect();
+
+        if let Some(then) = self.refresh_hz
+            && let Some(now) = now.refresh_hz
+            && (then / now - 1.0).abs() > 0.05
         {
-            fatal.push(format!(
+            changes.push(format!(
                 "the refresh rate was {then:.1} Hz and is now {now:.1} Hz"
             ));
         }
-        if self
-            .system_ramp
-            .zip(now.system_ramp)
-            .is_some_and(|(then, now)| then != now)
+
+        if let Some(then) = self.system_ramp
+            && let Some(now) = now.system_ramp
+            && then != now
         {
-            fatal.push("the system's gamma ramp has changed".into());
+            changes.push("the system's gamma ramp has changed".into());
         }
-        [
-            fatal,
-            changed(&[
-                ("graphics driver", &self.driver, &now.driver),
-                ("wgpu version", &self.wgpu, &now.wgpu),
-            ]),
-        ]
+        changes
     }
+
+    fn mild_changes(&self, now: &Self) -> Vec<String> {
+        let named = [
+            change("graphics driver", &self.driver, &now.driver),
+            change("wgpu version", &self.wgpu, &now.wgpu),
+        ];
+        named.into_iter().flatten().collect()
+    }
+}
+
+fn change(name: &str, then: &str, now: &str) -> Option<String> {
+    (then != now).then(|| format!("the {name} was {then} and is now {now}"))
 }
 
 /// What the readings say about the display. Errors are shares of its range.
@@ -154,27 +157,27 @@ pub struct Proof {
 
 impl Proof {
     pub fn new(
-        points: Vec<[f64; 2]>,
-        range: [f64; 2],
+        asked: &[f64],
+        measured: &[f64],
+        [black, white]: [f64; 2],
         tolerance: f64,
         when: String,
         instrument: String,
     ) -> Self {
-        let (asked, measured): (Vec<f64>, Vec<f64>) = points
-            .iter()
-            .map(|&[asked, measured]| (asked, measured))
-            .unzip();
-        let worst = points
-            .iter()
-            .map(|[asked, measured]| (asked - measured).abs())
-            .fold(0.0, f64::max);
+        let mut points = Vec::new();
+        let mut worst: f64 = 0.0;
+        for (&asked, &measured) in asked.iter().zip(measured) {
+            points.push([asked, measured]);
+            worst = worst.max((asked - measured).abs());
+        }
+
         Self {
             when,
             instrument,
             points,
-            worst_error: worst / (range[1] - range[0]),
+            worst_error: worst / (white - black),
             tolerance,
-            r2: line(&asked, &measured).r.powi(2).max(0.0),
+            r2: line(asked, measured).r.powi(2).max(0.0),
         }
     }
 
@@ -197,7 +200,8 @@ impl Calibration {
         Self::parse("the nominal calibration", NOMINAL).expect("the built-in calibration is valid")
     }
 
-    /// One whose "luminance" is the level itself, from 0 to 1, for sending chosen codes to a display.
+    /// One whose "luminance" is the level itself, from 0 to 1, for sending chosen codes to a
+    /// display.
     pub fn uncorrected(bits: u32) -> Self {
         let top = (1u32 << bits) - 1;
         Self {
@@ -213,44 +217,47 @@ impl Calibration {
         let refuse = |cause: &dyn std::fmt::Display| {
             Error::input(
                 format!("{file} is not a usable calibration: {cause}"),
-                "make one with `fechner calibrate`; a table of readings needs `fechner calibrate --from`",
+                "make one with `fechner calibrate`; \
+                 a table of readings needs `fechner calibrate --from`",
             )
         };
-        let calibration: Self =
-            serde_json::from_str(&decode(file, bytes)?).map_err(|error| refuse(&error))?;
+
+        let text = decode(file, bytes)?;
+        let calibration: Self = serde_json::from_str(&text).map_err(|error| refuse(&error))?;
         calibration.validate().map_err(|cause| refuse(&cause))?;
         Ok(calibration)
     }
 
-    pub fn validate(&self) -> std::result::Result<(), &'static str> {
-        let rises = self.luminance.is_sorted()
-            && self
-                .luminance
-                .first()
-                .zip(self.luminance.last())
-                .is_some_and(|(&low, &high)| low >= 0.0 && high > low + 1e-6 && high < 1e7);
-        match () {
-            () if self.format != FORMAT => {
-                Err("its format is newer than this version of Fechner reads")
-            }
-            () if !self.geometry.is_plausible() => {
-                Err("its width, distance or resolution is not that of a display")
-            }
-            () if ![8, 10].contains(&self.bits)
-                || self.first_code as usize + self.luminance.len() > 1 << self.bits =>
-            {
-                Err("its codes do not fit 8 or 10 bits")
-            }
-            () if !rises => Err("its luminance does not rise with the code"),
-            () => Ok(()),
-        }
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&path.display().to_string(), &files::read(path)?)
     }
 
-    pub fn read(path: &std::path::Path) -> Result<Self> {
-        Self::parse(
-            &path.display().to_string(),
-            &crate::base::files::read(path)?,
-        )
+    pub fn validate(&self) -> std::result::Result<(), &'static str> {
+        if self.format != FORMAT {
+            return Err("its format is newer than this version of Fechner reads");
+        }
+        if !self.geometry.is_plausible() {
+            return Err("its width, distance or resolution is not that of a display");
+        }
+        if !self.codes_fit() {
+            return Err("its codes do not fit 8 or 10 bits");
+        }
+        if !self.rises() {
+            return Err("its luminance does not rise with the code");
+        }
+        Ok(())
+    }
+
+    fn codes_fit(&self) -> bool {
+        let codes_spanned = self.first_code as usize + self.luminance.len();
+        [8, 10].contains(&self.bits) && codes_spanned <= 1 << self.bits
+    }
+
+    fn rises(&self) -> bool {
+        let [black, .., white] = self.luminance[..] else {
+            return false;
+        };
+        self.luminance.is_sorted() && black >= 0.0 && white > black + 1e-6 && white < 1e7
     }
 
     /// The lowest and highest luminance that the display can show.
@@ -265,14 +272,16 @@ impl Calibration {
             .map(|identity| identity.monitor.as_str())
     }
 
+    pub fn failed_latest_proof(&self) -> bool {
+        self.proofs.last().is_some_and(|proof| !proof.passed())
+    }
+
     /// Why real data may not be collected with it, if so.
     pub fn unfit_for_data(&self) -> Option<&'static str> {
         match self.source {
             Source::Nominal => Some("it is nominal, not measured"),
             Source::ByEye => Some("it was estimated by eye"),
-            _ if self.proofs.last().is_some_and(|proof| !proof.passed()) => {
-                Some("it failed its latest photometer check")
-            }
+            _ if self.failed_latest_proof() => Some("it failed its latest photometer check"),
             _ => None,
         }
     }

@@ -3,11 +3,15 @@
 mod curve;
 mod flags;
 pub mod import;
+mod knots;
+mod outliers;
 pub mod pass;
+mod power_law;
+mod spline;
 
 pub use curve::Curve;
 
-use crate::record::calibration::{Calibration, FORMAT, Geometry, Reading, Source, Summary};
+use crate::record::calibration::{Calibration, FORMAT, Geometry, Reading, Source};
 
 impl Calibration {
     /// A calibration from a fitted curve, over the codes that its readings span.
@@ -19,8 +23,7 @@ impl Calibration {
         source: Source,
         origin: String,
     ) -> Self {
-        let (first_code, luminance) = curve.tabulate(bits);
-        let summary = Some(flags::summarise(curve, &readings));
+        let table = curve.tabulate(bits);
         Self {
             format: FORMAT,
             source,
@@ -28,11 +31,11 @@ impl Calibration {
             made: None,
             geometry,
             identity: None,
-            summary,
+            summary: Some(flags::summarise(curve, &readings)),
             proofs: Vec::new(),
             bits,
-            first_code,
-            luminance,
+            first_code: table.first_code,
+            luminance: table.luminance,
             readings,
         }
     }

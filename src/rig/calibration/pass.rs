@@ -1,13 +1,21 @@
 //! Which level to measure next. The answer depends on the readings so far alone, so a pass that
 //! was interrupted goes on from its saved readings.
 
-use super::{Curve, Reading};
+use super::curve::Curve;
 use crate::base::random::{Purpose, generator};
 use crate::base::units::rounded;
+use crate::record::calibration::Reading;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
+const WHITE: u32 = 255;
+/// The code that is read again and again, to show drift.
 const REFERENCE: u32 = 192;
+const READINGS_PER_REFERENCE: usize = 16;
+
+/// Shares of the range: between the codes, brightest first, then mixed.
+const PROOF_SHARES: [f64; 10] = [0.97, 0.13, 0.62, 0.03, 0.81, 0.37, 0.5, 0.24, 0.9, 0.71];
+pub const PROOF_LENGTH: usize = PROOF_SHARES.len();
 
 pub struct Pass {
     /// Codes, out of 255, that are measured whatever the readings.
@@ -18,83 +26,91 @@ pub struct Pass {
 impl Pass {
     /// With `every_code`, all 256 are measured, which shows repeated and skipped ones.
     pub fn new(every_code: bool) -> Self {
-        let mut codes = (0..255)
-            .step_by(if every_code { 1 } else { 8 })
+        let step = if every_code { 1 } else { 8 };
+        let mut codes = (0..WHITE)
+            .step_by(step)
             .filter(|&code| code != REFERENCE)
             .collect_vec();
         codes.shuffle(&mut generator(0, Purpose::Calibration, [0, 0]));
+
         // White comes first: a dark first reading can knock a Minolta out of remote mode.
-        let with_references = codes
-            .chunks(codes.len().div_ceil(3))
-            .flat_map(|chunk| [&[REFERENCE], chunk].concat());
-        let opening = std::iter::once(255).chain(with_references).collect_vec();
-        Self {
-            length: if every_code { opening.len() + 16 } else { 80 },
-            opening,
+        let mut opening = vec![WHITE];
+        for third in codes.chunks(codes.len().div_ceil(3)) {
+            opening.push(REFERENCE);
+            opening.extend(third);
         }
+
+        let length = if every_code { opening.len() + 16 } else { 80 };
+        Self { opening, length }
+    }
+
+    /// The next level, from 0 to 1.
+    pub fn next(&self, readings: &[Reading]) -> Option<f64> {
+        let done = readings.len();
+        if done >= self.length {
+            return None;
+        }
+        if let Some(&code) = self.opening.get(done) {
+            return Some(level_of(code));
+        }
+        if done == self.length - 1 || done.is_multiple_of(READINGS_PER_REFERENCE) {
+            return Some(level_of(REFERENCE));
+        }
+
+        let curve = Curve::fit(readings).ok()?;
+        unconfirmed_level(&curve, readings).or_else(|| least_certain_level(&curve))
     }
 
     /// Why a typed reading looks like a slip, if it does.
     pub fn doubt(readings: &[Reading], level: f64, luminance: f64) -> Option<String> {
         let white = readings.first()?.luminance;
-        let beside = |darker: bool| {
-            let side = readings
-                .iter()
-                .filter(|other| other.level == level || (other.level < level) == darker);
-            side.min_by(|a, b| (a.level - level).abs().total_cmp(&(b.level - level).abs()))
-                .map(|other| other.luminance)
-        };
-        // With no darker reading yet, a very steep power law stands in for one.
-        let (low, high) = (
-            beside(true).unwrap_or(0.0).max(0.5 * white * level.powi(4)),
-            beside(false)?,
-        );
-        let plausible = 0.93 * low - 0.002 * white..=1.07 * high + 0.002 * white;
-        (!plausible.contains(&luminance)).then(|| {
-            format!(
-                "Between {} and {} was expected.",
-                rounded(low),
-                rounded(high)
-            )
-        })
-    }
+        let darker = readings.iter().filter(|other| other.level <= level);
+        let lighter = readings.iter().filter(|other| other.level >= level);
 
-    /// The next level, from 0 to 1.
-    pub fn next(&self, readings: &[Reading]) -> Option<f64> {
-        let level = |code: u32| f64::from(code) / 255.0;
-        match readings.len() {
-            done if done >= self.length => None,
-            done if done < self.opening.len() => Some(level(self.opening[done])),
-            done if done == self.length - 1 || done % 16 == 0 => Some(level(REFERENCE)),
-            _ => {
-                let curve = Curve::fit(readings).ok()?;
-                let times_read = |at: f64| {
-                    readings
-                        .iter()
-                        .filter(|reading| reading.level == at)
-                        .count()
-                };
-                // Three readings outvote a stray one. The ends have no neighbours to vouch for them.
-                let doubtful = curve
-                    .outliers
-                    .iter()
-                    .map(|&index| readings[index].level)
-                    .chain([1.0, 0.0])
-                    .find(|&at| times_read(at) < 3);
-                doubtful.or_else(|| {
-                    (0..=255)
-                        .map(level)
-                        .max_by(|&a, &b| curve.uncertainty(a).total_cmp(&curve.uncertainty(b)))
-                })
-            }
+        // With no darker reading yet, a very steep power law stands in for one.
+        let steep = 0.5 * white * level.powi(4);
+        let low = nearest_luminance(darker, level).unwrap_or(0.0).max(steep);
+        let high = nearest_luminance(lighter, level)?;
+
+        let slack = 0.002 * white;
+        let plausible = 0.93 * low - slack..=1.07 * high + slack;
+        if plausible.contains(&luminance) {
+            return None;
         }
+        Some(format!(
+            "Between {} and {} was expected.",
+            rounded(low),
+            rounded(high)
+        ))
     }
 }
 
-/// Luminances for a proof: spread over the range, between the codes, brightest first, then mixed.
-pub fn proof_levels([black, white]: [f64; 2]) -> Vec<f64> {
-    [0.97, 0.13, 0.62, 0.03, 0.81, 0.37, 0.5, 0.24, 0.9, 0.71]
-        .iter()
-        .map(|share| black + share * (white - black))
-        .collect()
+/// The luminances that a proof asks for.
+pub fn proof_levels([black, white]: [f64; 2]) -> [f64; PROOF_LENGTH] {
+    PROOF_SHARES.map(|share| black + share * (white - black))
+}
+
+fn level_of(code: u32) -> f64 {
+    f64::from(code) / f64::from(WHITE)
+}
+
+/// Three readings outvote a stray one. The ends need them too, having no neighbours to vouch for
+/// them.
+fn unconfirmed_level(curve: &Curve, readings: &[Reading]) -> Option<f64> {
+    let times_read = |level: f64| readings.iter().filter(|other| other.level == level).count();
+    let strays = curve.outliers.iter().map(|&index| readings[index].level);
+    let ends = [1.0, 0.0];
+    strays.chain(ends).find(|&level| times_read(level) < 3)
+}
+
+fn least_certain_level(curve: &Curve) -> Option<f64> {
+    (0..=WHITE)
+        .map(level_of)
+        .max_by(|&a, &b| curve.uncertainty(a).total_cmp(&curve.uncertainty(b)))
+}
+
+fn nearest_luminance<'a>(readings: impl Iterator<Item = &'a Reading>, level: f64) -> Option<f64> {
+    let distance = |reading: &Reading| (reading.level - level).abs();
+    let nearest = readings.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
+    Some(nearest.luminance)
 }

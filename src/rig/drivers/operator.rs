@@ -6,6 +6,12 @@ use crate::stimulus::Scene;
 use crate::trial::Button;
 use std::time::{Duration, Instant};
 
+/// After so many frames of a scene, the first has left even the deepest queue.
+const FRAMES_TO_APPEAR: usize = 4;
+const LONGEST_NUMBER: usize = 9;
+const DECIMAL_KEYS: [&str; 4] = ["Period", "Comma", "NumpadDecimal", "NumpadComma"];
+
+/// Shows a scene for one frame, and gives the presses since the last.
 pub fn frame(stage: &mut Stage, scene: &Scene) -> Result<Vec<Press>> {
     stage
         .idle(scene)
@@ -14,55 +20,90 @@ pub fn frame(stage: &mut Stage, scene: &Scene) -> Result<Vec<Press>> {
 
 /// Shows a scene until Space, Enter or a gamepad button.
 pub fn confirm(stage: &mut Stage, scene: &Scene) -> Result<()> {
-    while !frame(stage, scene)?
-        .iter()
-        .any(|press| press.usual.is_some_and(Button::leaves_a_page))
-    {}
-    Ok(())
+    loop {
+        for press in frame(stage, scene)? {
+            if press.usual.is_some_and(Button::leaves_a_page) {
+                return Ok(());
+            }
+        }
+    }
 }
 
 /// Shows a scene until it has surely been on the screen for this long.
 pub fn hold(stage: &mut Stage, scene: &Scene, time: Duration) -> Result<()> {
-    (0..4).try_for_each(|_| frame(stage, scene).map(drop))?;
-    let started = Instant::now();
-    while started.elapsed() < time {
+    for _ in 0..FRAMES_TO_APPEAR {
+        frame(stage, scene)?;
+    }
+
+    let appeared = Instant::now();
+    while appeared.elapsed() < time {
         frame(stage, scene)?;
     }
     Ok(())
 }
 
-/// A typed number, or `None` for undo. `doubt` says why a number looks like a slip; it must then be entered twice.
+pub enum Entry {
+    Number(f64),
+    /// The operator takes the last number back.
+    Undo,
+}
+
+/// Has a reading typed, under the prompt that `scene` is given. `doubt` says why a number looks
+/// like a slip; it must then be entered twice.
 pub fn number(
     stage: &mut Stage,
     scene: impl Fn(&str) -> Scene,
     doubt: impl Fn(f64) -> Option<String>,
-) -> Result<Option<f64>> {
-    let (mut typed, mut query) = (String::new(), None);
+) -> Result<Entry> {
+    let mut field = NumberField::default();
     loop {
-        let hint = query.as_ref().map_or(
-            "Type the reading, then Enter. U undoes the last one.".into(),
-            |why| format!("{why} Enter keeps it; Backspace corrects it."),
-        );
-        for press in frame(stage, &scene(&format!("{hint}\n{typed}_ cd/m2")))? {
-            let queried = query.take().is_some();
-            match (press.usual, typed.parse::<f64>()) {
-                (Some(Button::Character('u')), _) => return Ok(None),
-                (Some(Button::Character(digit @ '0'..='9')), _) if typed.len() < 9 => {
-                    typed.push(digit)
-                }
-                (Some(Button::Erase), _) => drop(typed.pop()),
-                (Some(Button::Enter), Ok(value)) => match doubt(value).filter(|_| !queried) {
-                    None => return Ok(Some(value)),
-                    why => query = why,
-                },
-                _ if ["Period", "Comma", "NumpadDecimal", "NumpadComma"]
-                    .contains(&press.control.as_str())
-                    && !typed.contains('.') =>
-                {
-                    typed.push('.')
-                }
-                _ => {}
+        for press in frame(stage, &scene(&field.prompt()))? {
+            if let Some(entry) = field.hear(&press, &doubt) {
+                return Ok(entry);
             }
         }
+    }
+}
+
+#[derive(Default)]
+struct NumberField {
+    typed: String,
+    /// Why the number that was just entered is in doubt. The next press clears it.
+    query: Option<String>,
+}
+
+impl NumberField {
+    fn prompt(&self) -> String {
+        let hint = match &self.query {
+            Some(why) => format!("{why} Enter keeps it; Backspace corrects it."),
+            None => "Type the reading, then Enter. U undoes the last one.".into(),
+        };
+        format!("{hint}\n{}_ cd/m2", self.typed)
+    }
+
+    /// Gives the entry, if this press completes it.
+    fn hear(&mut self, press: &Press, doubt: impl Fn(f64) -> Option<String>) -> Option<Entry> {
+        let was_queried = self.query.take().is_some();
+        let is_decimal_key = DECIMAL_KEYS.contains(&press.control.as_str());
+
+        match press.usual {
+            Some(Button::Character('u')) => return Some(Entry::Undo),
+            Some(Button::Character(digit @ '0'..='9')) if self.typed.len() < LONGEST_NUMBER => {
+                self.typed.push(digit);
+            }
+            Some(Button::Erase) => {
+                self.typed.pop();
+            }
+            Some(Button::Enter) => {
+                let number = self.typed.parse().ok()?;
+                match doubt(number) {
+                    Some(why) if !was_queried => self.query = Some(why),
+                    _ => return Some(Entry::Number(number)),
+                }
+            }
+            _ if is_decimal_key && !self.typed.contains('.') => self.typed.push('.'),
+            _ => {}
+        }
+        None
     }
 }

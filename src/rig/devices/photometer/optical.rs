@@ -1,9 +1,24 @@
 //! CRS OptiCAL, by the errata to its guide.
 
-use super::{Ask, Attempt, Connection, Instrument, Trouble, line::Line};
+use super::connection::Connection;
+use super::instrument::{Ask, Attempt, Instrument, Trouble};
+use super::line::Line;
 
 const ACK: u8 = 0x06;
 const HALF_SCALE: f64 = (1 << 19) as f64;
+
+// Commands.
+const CALIBRATE: u8 = b'C';
+const CURRENT_MODE: u8 = b'I';
+const READ_CONVERTER: u8 = b'L';
+/// An address is added to this.
+const READ_MEMORY: u8 = 128;
+
+// Addresses of the factory's constants.
+const REFERENCE_MICROVOLTS: u8 = 16;
+const ZERO_COUNT: u8 = 32;
+const FEEDBACK_OHMS: u8 = 48;
+const PROBE_FEMTOAMPS: u8 = 96;
 
 pub struct OptiCal {
     line: Line,
@@ -14,49 +29,53 @@ pub struct OptiCal {
 
 impl OptiCal {
     pub fn open(connection: &Connection) -> Attempt<Self> {
-        let mut meter = Self {
-            line: Line::open(connection, 9600, |port| port)?,
-            zero: 0.0,
-            gain: 0.0,
-        };
-        meter.command::<0>(b'C')?;
-        meter.command::<0>(b'I')?;
-        meter.zero = meter.stored(32)?;
-        let (microvolts, ohms, femtoamps) =
-            (meter.stored(16)?, meter.stored(48)?, meter.stored(96)?);
-        meter.gain = microvolts * 1e-6 / (ohms * femtoamps * 1e-15);
-        Ok(meter)
-    }
+        let mut line = Line::open(connection, 9600)?;
+        command::<0>(&mut line, CALIBRATE)?;
+        command::<0>(&mut line, CURRENT_MODE)?;
 
-    /// Replies have fixed lengths, since a data byte can look like an ACK.
-    fn command<const N: usize>(&mut self, command: u8) -> Attempt<[u8; N]> {
-        self.line.send(&[command])?;
-        match (self.line.bytes()?, self.line.bytes()?) {
-            (data, [ACK]) => Ok(data),
-            _ => Err(Trouble::Lost("it did not acknowledge a command".into())),
-        }
-    }
+        let zero = stored(&mut line, ZERO_COUNT)?;
+        let microvolts = stored(&mut line, REFERENCE_MICROVOLTS)?;
+        let ohms = stored(&mut line, FEEDBACK_OHMS)?;
+        let femtoamps = stored(&mut line, PROBE_FEMTOAMPS)?;
 
-    fn stored(&mut self, address: u8) -> Attempt<f64> {
-        (0..4)
-            .map(|offset| {
-                Ok(f64::from(
-                    u32::from(self.command::<1>(128 + address + offset)?[0]) << (8 * offset),
-                ))
-            })
-            .sum()
+        Ok(Self {
+            line,
+            zero,
+            gain: microvolts * 1e-6 / (ohms * femtoamps * 1e-15),
+        })
     }
+}
+
+/// Replies have fixed lengths, since a data byte can look like an ACK.
+fn command<const N: usize>(line: &mut Line, command: u8) -> Attempt<[u8; N]> {
+    line.send(&[command])?;
+    let data = line.bytes()?;
+    if line.bytes()? != [ACK] {
+        return Err(Trouble::Lost("it did not acknowledge a command".into()));
+    }
+    Ok(data)
+}
+
+/// The four-byte number at an address.
+fn stored(line: &mut Line, address: u8) -> Attempt<f64> {
+    let mut bytes = [0; 4];
+    for offset in 0..4 {
+        let [byte] = command(line, READ_MEMORY + address + offset)?;
+        bytes[usize::from(offset)] = byte;
+    }
+    Ok(u32::from_le_bytes(bytes).into())
 }
 
 impl Instrument for OptiCal {
     fn luminance(&mut self, _: Ask) -> Attempt<f64> {
-        let [low, middle, high] = self.command(b'L')?;
+        let [low, middle, high] = command(&mut self.line, READ_CONVERTER)?;
         let count = f64::from(u32::from_le_bytes([low, middle, high, 0]));
+
         if count >= 2.0 * HALF_SCALE - 1.0 {
-            return Err(Trouble::Refused {
-                cause: "the light is over its range".into(),
-                remedy: "dim the display",
-            });
+            return Err(Trouble::refused(
+                "the light is over its range",
+                "dim the display",
+            ));
         }
         Ok((count - self.zero - HALF_SCALE) / HALF_SCALE * self.gain)
     }
