@@ -1,7 +1,11 @@
-//! The all-or-none model: a stimulus is recognised with probability c_i, or else the response is a guess.
+//! The all-or-none model: a stimulus is recognised with probability c_i, or else the response is a
+//! guess.
 
 use super::{Confusion, Goodness, Matrix};
 use itertools::Itertools;
+use nalgebra::DVector;
+
+const MOST_ROUNDS: usize = 20_000;
 
 /// A fitted all-or-none model.
 #[derive(Clone, Debug)]
@@ -18,35 +22,79 @@ pub struct AllOrNone {
     pub warnings: Vec<String>,
 }
 
+/// All that the likelihood needs of a table, with one entry a stimulus.
+struct Tallies {
+    right: DVector<f64>,
+    /// Errors when it was shown.
+    missed: DVector<f64>,
+    /// Errors in which it was named.
+    misused: DVector<f64>,
+}
+
+impl Tallies {
+    fn new(counts: &Matrix) -> Self {
+        let right = counts.diagonal();
+        Self {
+            missed: counts.column_sum() - &right,
+            misused: counts.row_sum_tr() - &right,
+            right,
+        }
+    }
+
+    fn has_errors(&self) -> bool {
+        self.missed.sum() > 0.0
+    }
+
+    /// Each response's share of the guesses, by EM with recognition profiled out.
+    fn guess_shares(&self) -> Vec<f64> {
+        let size = self.right.len();
+        let mut shares = vec![1.0 / size as f64; size];
+        if !self.has_errors() {
+            return shares;
+        }
+
+        let mut guessed = vec![0.0; size];
+        for _ in 0..MOST_ROUNDS {
+            for i in 0..size {
+                // A row's errors tell how many of its right answers were luck.
+                let lucky = self.missed[i] * shares[i] / (1.0 - shares[i]).max(1e-300);
+                guessed[i] = self.misused[i] + self.right[i].min(lucky);
+            }
+
+            let total: f64 = guessed.iter().sum();
+            let mut moved = 0.0;
+            for (share, count) in shares.iter_mut().zip(&guessed) {
+                let next = count / total;
+                moved += (*share - next).abs();
+                *share = next;
+            }
+            if moved < 1e-10 {
+                break;
+            }
+        }
+        shares
+    }
+
+    /// The chance of recognition that explains a stimulus's errors. It may be negative.
+    fn unbounded_recognition(&self, stimulus: usize, guess: f64) -> f64 {
+        let error_rate = self.missed[stimulus] / (self.right[stimulus] + self.missed[stimulus]);
+        1.0 - error_rate / (1.0 - guess).max(1e-300)
+    }
+}
+
 /// Fits a square table by maximum likelihood.
 ///
 /// # Panics
 /// If the table has more rows than columns, or fewer.
 pub fn fit(table: &Confusion) -> AllOrNone {
-    let (counts, size) = (&table.counts, table.stimuli.len());
-    let right = counts.diagonal();
-    let (missed, misused) = (counts.column_sum() - &right, counts.row_sum_tr() - &right);
-    let mut guess = vec![1.0 / size as f64; size];
-    let mut guessed = guess.clone();
-    // EM, with recognition profiled out: a row's errors tell how many of its right answers were luck.
-    for _ in 0..if missed.sum() > 0.0 { 20_000 } else { 0 } {
-        for i in 0..size {
-            guessed[i] =
-                misused[i] + right[i].min(missed[i] * guess[i] / (1.0 - guess[i]).max(1e-300));
-        }
-        let total: f64 = guessed.iter().sum();
-        let moved: f64 = guess
-            .iter_mut()
-            .zip(&guessed)
-            .map(|(share, count)| (std::mem::replace(share, count / total) - count / total).abs())
-            .sum();
-        if moved < 1e-10 {
-            break;
-        }
-    }
+    let size = table.stimuli.len();
+    let tallies = Tallies::new(&table.counts);
+    let mut guess = tallies.guess_shares();
+
     let unbounded = (0..size)
-        .map(|i| 1.0 - missed[i] / (right[i] + missed[i]) / (1.0 - guess[i]).max(1e-300))
+        .map(|i| tallies.unbounded_recognition(i, guess[i]))
         .collect_vec();
+    // Unlike `max`, this keeps the NaN of a stimulus with no trials.
     let recognition = unbounded
         .iter()
         .map(|&c| if c < 0.0 { 0.0 } else { c })
@@ -56,37 +104,11 @@ pub fn fit(table: &Confusion) -> AllOrNone {
         known * f64::from(i == j) + (1.0 - known) * guess[j]
     });
 
-    let mut warnings = table.warnings();
-    let named = |chosen: &dyn Fn(usize) -> bool| {
-        (0..size)
-            .filter(|&i| chosen(i))
-            .map(|i| &table.stimuli[i])
-            .join(", ")
-    };
-    for (names, what) in [
-        (
-            named(&|i| unbounded[i] < -1e-9),
-            "The bound c >= 0 binds for",
-        ),
-        (
-            named(&|i| unbounded[i] == 1.0),
-            "Recognition is at its bound of 1 for",
-        ),
-        (
-            named(&|i| guess[i] < 1e-9),
-            "The guessing share is at its bound of 0 for",
-        ),
-    ] {
-        if !names.is_empty() {
-            warnings.push(format!("{what} {names}."));
-        }
-    }
-    if size < 3 {
-        warnings.push("Two stimuli cannot separate recognition from guessing.".into());
-    }
-    if missed.sum() == 0.0 {
+    let warnings = warnings(table, &unbounded, &guess);
+    if tallies.missed.sum() == 0.0 {
         guess.fill(f64::NAN);
     }
+
     AllOrNone {
         recognition,
         guess,
@@ -94,4 +116,29 @@ pub fn fit(table: &Confusion) -> AllOrNone {
         predicted,
         warnings,
     }
+}
+
+fn warnings(table: &Confusion, unbounded_recognition: &[f64], guess: &[f64]) -> Vec<String> {
+    let mut warnings = table.warnings();
+    let mut warn = |what: &str, values: &[f64], is_at_bound: fn(f64) -> bool| {
+        let names = (0..values.len())
+            .filter(|&i| is_at_bound(values[i]))
+            .map(|i| &table.stimuli[i])
+            .join(", ");
+        if !names.is_empty() {
+            warnings.push(format!("{what} for {names}."));
+        }
+    };
+
+    let c = unbounded_recognition;
+    warn("The bound c >= 0 binds", c, |c| c < -1e-9);
+    warn("Recognition is at its bound of 1", c, |c| c == 1.0);
+    warn("The guessing share is at its bound of 0", guess, |g| {
+        g < 1e-9
+    });
+
+    if table.stimuli.len() < 3 {
+        warnings.push("Two stimuli cannot separate recognition from guessing.".into());
+    }
+    warnings
 }

@@ -75,13 +75,15 @@ impl Confusion {
 
     /// Right responses and trials, among the stimuli that have a right response.
     pub fn correct_and_trials(&self) -> (f64, f64) {
-        let scored = (0..self.stimuli.len()).filter_map(|row| {
-            Some((
-                self.counts[(row, self.right_response(row)?)],
-                self.counts.row(row).sum(),
-            ))
-        });
-        scored.fold((0.0, 0.0), |sums, row| (sums.0 + row.0, sums.1 + row.1))
+        let mut correct = 0.0;
+        let mut trials = 0.0;
+        for row in 0..self.stimuli.len() {
+            if let Some(right) = self.right_response(row) {
+                correct += self.counts[(row, right)];
+                trials += self.counts.row(row).sum();
+            }
+        }
+        (correct, trials)
     }
 
     /// The probabilities that would hold if responses ignored the stimulus.
@@ -94,17 +96,11 @@ impl Confusion {
 
     /// The test of independence of stimulus and response. Empty rows and columns add no freedom.
     pub fn independence(&self) -> Goodness {
-        let used = self
-            .counts
-            .row_sum()
-            .iter()
-            .filter(|&&total| total > 0.0)
-            .count()
-            .saturating_sub(1);
-        let df = (self.rows_with_trials().saturating_sub(1) * used) as i64;
+        let free_rows = self.rows_with_trials().saturating_sub(1);
+        let free_columns = self.responses_given().saturating_sub(1);
         Goodness {
-            df,
-            ..self.goodness(&self.guessing(), used)
+            df: (free_rows * free_columns) as i64,
+            ..self.goodness(&self.guessing(), free_columns)
         }
     }
 
@@ -117,34 +113,30 @@ impl Confusion {
         self.counts.row_iter().filter(|row| row.sum() > 0.0).count()
     }
 
+    fn responses_given(&self) -> usize {
+        let totals = self.counts.row_sum();
+        totals.iter().filter(|&&total| total > 0.0).count()
+    }
+
     /// Compares the counts with a model's probabilities.
     pub fn goodness(&self, predicted: &Matrix, parameters: usize) -> Goodness {
-        let (mut log_likelihood, mut g2, mut chi_square, mut small, mut tiny) =
-            (0.0, 0.0, 0.0, 0, false);
+        let mut sums = CellSums::default();
         for (counts, predicted) in self.counts.row_iter().zip(predicted.row_iter()) {
-            let total = counts.sum();
+            let trials = counts.sum();
             for (&count, &probability) in counts.iter().zip(&predicted) {
-                let expected = total * probability;
-                log_likelihood += count_log(count, probability);
-                g2 += 2.0 * count_log(count, count / expected);
-                chi_square += if expected > 0.0 {
-                    (count - expected).powi(2) / expected
-                } else {
-                    0.0
-                };
-                small += usize::from(expected < 5.0);
-                tiny |= expected < 1.0;
+                sums.add(count, trials, probability);
             }
         }
+
+        let free_cells = self.rows_with_trials() * self.responses.len().saturating_sub(1);
         Goodness {
-            log_likelihood,
-            g2: g2.max(0.0),
-            chi_square,
-            df: (self.rows_with_trials() * self.responses.len().saturating_sub(1)) as i64
-                - parameters as i64,
-            aic: 2.0 * (parameters as f64 - log_likelihood),
-            bic: parameters as f64 * self.counts.sum().ln() - 2.0 * log_likelihood,
-            sparse: tiny || small * 5 > self.counts.len(),
+            log_likelihood: sums.log_likelihood,
+            g2: sums.g2.max(0.0),
+            chi_square: sums.chi_square,
+            df: free_cells as i64 - parameters as i64,
+            aic: 2.0 * (parameters as f64 - sums.log_likelihood),
+            bic: parameters as f64 * self.counts.sum().ln() - 2.0 * sums.log_likelihood,
+            sparse: sums.any_under_one || sums.cells_under_five * 5 > self.counts.len(),
         }
     }
 
@@ -152,17 +144,20 @@ impl Confusion {
     pub fn simulate(&self, probabilities: &Matrix, generator: &mut Generator) -> Self {
         let mut drawn = self.clone();
         let last = self.responses.len().saturating_sub(1);
-        for (mut counts, probabilities) in drawn.counts.row_iter_mut().zip(probabilities.row_iter())
-        {
-            let (mut trials, mut share) = (counts.sum(), 1.0);
-            for (column, (count, &probability)) in counts.iter_mut().zip(&probabilities).enumerate()
-            {
-                *count = if column == last || share - probability < 1e-12 {
-                    trials
+
+        // A multinomial row is a chain of binomials, each over what the cells before it left.
+        for (mut counts, row) in drawn.counts.row_iter_mut().zip(probabilities.row_iter()) {
+            let mut trials_left = counts.sum();
+            let mut share_left = 1.0;
+            for (column, (count, &probability)) in counts.iter_mut().zip(&row).enumerate() {
+                let takes_the_rest = column == last || share_left - probability < 1e-12;
+                *count = if takes_the_rest {
+                    trials_left
                 } else {
-                    binomial(trials, probability / share, generator)
+                    binomial(trials_left, probability / share_left, generator)
                 };
-                (trials, share) = (trials - *count, share - probability);
+                trials_left -= *count;
+                share_left -= probability;
             }
         }
         drawn
@@ -170,25 +165,55 @@ impl Confusion {
 
     /// What is wrong with this table for any model.
     pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+
         let rows = self.stimuli.iter().zip(self.counts.row_iter());
         let empty: Vec<&str> = rows
             .filter(|(_, counts)| counts.sum() == 0.0)
             .map(|(name, _)| name.as_str())
             .collect();
-        let (correct, trials) = self.correct_and_trials();
-        let mut warnings = Vec::new();
         if !empty.is_empty() {
             warnings.push(format!("There are no trials of {}.", empty.join(", ")));
         }
-        if self.counts.sum() < 10.0 * self.stimuli.len() as f64 {
+
+        let trials = self.counts.sum();
+        if trials < 10.0 * self.stimuli.len() as f64 {
             warnings.push(
                 "There are too few trials to trust the estimates: under 10 a stimulus.".into(),
             );
         }
-        if correct == trials && trials == self.counts.sum() && trials > 0.0 {
+
+        let (correct, scored) = self.correct_and_trials();
+        if correct == scored && scored == trials && trials > 0.0 {
             warnings.push("Performance is perfect, so there are no confusions to model.".into());
         }
         warnings
+    }
+}
+
+/// What a [`Goodness`] sums over the cells.
+#[derive(Default)]
+struct CellSums {
+    log_likelihood: f64,
+    g2: f64,
+    chi_square: f64,
+    /// Of the expected counts, for Cochran's rule.
+    cells_under_five: usize,
+    any_under_one: bool,
+}
+
+impl CellSums {
+    fn add(&mut self, count: f64, trials: f64, probability: f64) {
+        let expected = trials * probability;
+
+        self.log_likelihood += count_log(count, probability);
+        self.g2 += 2.0 * count_log(count, count / expected);
+        if expected > 0.0 {
+            self.chi_square += (count - expected).powi(2) / expected;
+        }
+
+        self.cells_under_five += usize::from(expected < 5.0);
+        self.any_under_one |= expected < 1.0;
     }
 }
 

@@ -1,5 +1,7 @@
 //! Correspondence analysis: the principal axes of a table's departure from independence.
 
+use super::confusion::normalise_rows;
+use super::indices::largest_first;
 use super::{Confusion, Matrix};
 use itertools::Itertools;
 
@@ -19,32 +21,68 @@ pub struct Correspondence {
 /// Analyses a table. On each axis the stimulus farthest out is positive.
 pub fn fit(table: &Confusion) -> Correspondence {
     let shares = &table.counts / table.counts.sum().max(1.0);
-    let (rows, columns) = (shares.column_sum(), shares.row_sum_tr());
-    let inverse_root = |mass: f64| if mass > 0.0 { mass.sqrt().recip() } else { 0.0 };
+    let row_mass = shares.column_sum();
+    let column_mass = shares.row_sum_tr();
     let residuals = shares.map_with_location(|i, j, share| {
-        (share - rows[i] * columns[j]) * inverse_root(rows[i] * columns[j])
-    });
-    // The eigenvectors of the cross-product are the right singular vectors.
-    let eigen = residuals.tr_mul(&residuals).symmetric_eigen();
-    let axes = rows.len().min(columns.len()).saturating_sub(1);
-    let order = (0..columns.len())
-        .sorted_by(|&a, &b| eigen.eigenvalues[b].total_cmp(&eigen.eigenvalues[a]))
-        .take(axes)
-        .collect_vec();
-    let inertias = order
-        .iter()
-        .map(|&axis| eigen.eigenvalues[axis].max(0.0))
-        .collect_vec();
-    let vectors = eigen.eigenvectors.select_columns(&order);
-    let stimuli =
-        (&residuals * &vectors).map_with_location(|i, _, value| value * inverse_root(rows[i]));
-    let responses = vectors.map_with_location(|j, axis, value| {
-        value * inertias[axis].sqrt() * inverse_root(columns[j])
+        let independent = row_mass[i] * column_mass[j];
+        (share - independent) * inverse_root(independent)
     });
 
+    let Axes { inertias, vectors } = Axes::of(&residuals);
+    let scores = &residuals * &vectors;
+    let stimuli = scores.map_with_location(|i, _, value| value * inverse_root(row_mass[i]));
+    let responses = vectors.map_with_location(|j, axis, value| {
+        value * inertias[axis].sqrt() * inverse_root(column_mass[j])
+    });
+
+    let mut analysis = Correspondence {
+        warnings: warnings(table, &inertias),
+        inertias,
+        stimuli,
+        responses,
+    };
+    for axis in 0..analysis.inertias.len() {
+        let stimuli = analysis.stimuli.column(axis);
+        if stimuli.max() < -stimuli.min() {
+            analysis.flip(axis);
+        }
+    }
+    analysis
+}
+
+/// Zero for an empty row or column, which puts it at the origin.
+fn inverse_root(mass: f64) -> f64 {
+    if mass > 0.0 { mass.sqrt().recip() } else { 0.0 }
+}
+
+/// The residuals' squared singular values, largest first, and their right singular vectors.
+struct Axes {
+    inertias: Vec<f64>,
+    vectors: Matrix,
+}
+
+impl Axes {
+    fn of(residuals: &Matrix) -> Self {
+        // The eigenvectors of the cross-product are the right singular vectors.
+        let eigen = residuals.tr_mul(residuals).symmetric_eigen();
+        let count = residuals.nrows().min(residuals.ncols()).saturating_sub(1);
+        let order = largest_first(eigen.eigenvalues.as_slice())
+            .take(count)
+            .collect_vec();
+
+        let inertia = |&axis: &usize| eigen.eigenvalues[axis].max(0.0);
+        Self {
+            inertias: order.iter().map(inertia).collect(),
+            vectors: eigen.eigenvectors.select_columns(&order),
+        }
+    }
+}
+
+fn warnings(table: &Confusion, inertias: &[f64]) -> Vec<String> {
     let mut warnings = table.warnings();
-    for (axis, pair) in inertias.windows(2).enumerate().take(2) {
-        if pair[0] - pair[1] <= 1e-3 * pair[0] {
+
+    for (axis, (larger, smaller)) in inertias.iter().tuple_windows().enumerate().take(2) {
+        if larger - smaller <= 1e-3 * larger {
             warnings.push(format!(
                 "Axes {} and {} are tied, so their directions are arbitrary.",
                 axis + 1,
@@ -52,58 +90,45 @@ pub fn fit(table: &Confusion) -> Correspondence {
             ));
         }
     }
-    if inertias
-        .first()
-        .is_some_and(|&inertia| inertia > 1.0 - 1e-9)
-    {
+
+    if inertias.first().is_some_and(|&first| first > 1.0 - 1e-9) {
         warnings.push(
             "The confusion graph is in pieces; the leading axes only tell the pieces apart.".into(),
         );
     }
-    let mut analysis = Correspondence {
-        inertias,
-        stimuli,
-        responses,
-        warnings,
-    };
-    analysis.flip_where(|coordinates, axis| {
-        coordinates.column(axis).max() < -coordinates.column(axis).min()
-    });
-    analysis
+    warnings
 }
 
 impl Correspondence {
-    fn flip_where(&mut self, reversed: impl Fn(&Matrix, usize) -> bool) {
-        for axis in 0..self.inertias.len() {
-            if reversed(&self.stimuli, axis) {
-                self.stimuli.column_mut(axis).neg_mut();
-                self.responses.column_mut(axis).neg_mut();
-            }
-        }
+    fn flip(&mut self, axis: usize) {
+        self.stimuli.column_mut(axis).neg_mut();
+        self.responses.column_mut(axis).neg_mut();
     }
 
     /// Flips axes to agree in sign with another analysis of a table of the same shape.
     pub fn aligned_to(mut self, reference: &Self) -> Self {
-        self.flip_where(|coordinates, axis| {
-            coordinates
-                .column(axis)
-                .dot(&reference.stimuli.column(axis))
-                < 0.0
-        });
+        for axis in 0..self.inertias.len() {
+            let theirs = reference.stimuli.column(axis);
+            if self.stimuli.column(axis).dot(&theirs) < 0.0 {
+                self.flip(axis);
+            }
+        }
         self
     }
 
-    /// Places another table's stimuli and responses on these axes, as supplementary points. Resampled
-    /// tables placed so show each point's uncertainty, untroubled by axes that swap or turn.
+    /// Places another table's stimuli and responses on these axes, as supplementary points.
+    /// Resampled tables placed so show each point's uncertainty, untroubled by axes that swap or
+    /// turn.
     pub fn project(&self, table: &Confusion) -> [Matrix; 2] {
-        let standard = |principal: &Matrix| {
-            principal
-                .map_with_location(|_, axis, value| value / self.inertias[axis].sqrt().max(1e-9))
-        };
-        let column_profiles = super::confusion::normalise_rows(table.counts.transpose());
+        let row_profiles = table.proportions();
+        let column_profiles = normalise_rows(table.counts.transpose());
         [
-            table.proportions() * standard(&self.responses),
-            column_profiles * standard(&self.stimuli),
+            row_profiles * self.standard_coordinates(&self.responses),
+            column_profiles * self.standard_coordinates(&self.stimuli),
         ]
+    }
+
+    fn standard_coordinates(&self, principal: &Matrix) -> Matrix {
+        principal.map_with_location(|_, axis, value| value / self.inertias[axis].sqrt().max(1e-9))
     }
 }

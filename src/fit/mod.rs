@@ -1,8 +1,8 @@
 //! Models of confusions, proximities and detection, as plain functions of numbers.
 //!
 //! Each fit searches from several starts where its surface can have several optima, and lists in
-//! `warnings` whatever makes an estimate doubtful. An estimate that does not exist is `None` or NaN,
-//! with a warning that says why.
+//! `warnings` whatever makes an estimate doubtful. An estimate that does not exist is `None` or
+//! NaN, with a warning that says why.
 //!
 //! ```
 //! use fechner::fit::{Confusion, choice};
@@ -22,16 +22,21 @@ pub mod detection;
 pub mod distance;
 pub mod grt;
 pub mod independent;
+mod indices;
 pub mod indscal;
 mod optimise;
 mod proximity;
 pub mod psychometric;
+mod scaling;
+mod space;
 pub mod stress;
 
 #[doc(inline)]
 pub use crate::base::statistics;
 pub use confusion::{Confusion, Goodness};
-pub use proximity::{Proximities, Scaling, Space};
+pub use proximity::Proximities;
+pub use scaling::Scaling;
+pub use space::Space;
 
 /// A matrix of numbers, from the nalgebra crate.
 pub type Matrix = nalgebra::DMatrix<f64>;
