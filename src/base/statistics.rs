@@ -11,12 +11,8 @@ pub fn mean(values: &[f64]) -> f64 {
 /// The sample standard deviation; NaN of fewer than two values.
 pub fn deviation(values: &[f64]) -> f64 {
     let centre = mean(values);
-    (values
-        .iter()
-        .map(|value| (value - centre).powi(2))
-        .sum::<f64>()
-        / values.len().saturating_sub(1) as f64)
-        .sqrt()
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    (squares / values.len().saturating_sub(1) as f64).sqrt()
 }
 
 /// The value below which `share` of the values lie, interpolated; NaN of nothing.
@@ -24,10 +20,13 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
     if values.is_empty() {
         return f64::NAN;
     }
+
     let position = share.clamp(0.0, 1.0) * (values.len() - 1) as f64;
     let mut values = values.to_vec();
     let (_, &mut below, higher) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     let above = higher.iter().copied().reduce(f64::min).unwrap_or(below);
+
+    // Equal neighbours may be infinite, and then have no difference.
     if above == below {
         below
     } else {
@@ -37,10 +36,13 @@ pub fn quantile(values: &[f64], share: f64) -> f64 {
 
 /// The lowest and the highest of the values that are finite.
 pub fn extremes(values: impl IntoIterator<Item = f64>) -> [f64; 2] {
-    let finite = values.into_iter().filter(|value| value.is_finite());
-    finite.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
-        [low.min(value), high.max(value)]
-    })
+    let mut low = f64::INFINITY;
+    let mut high = f64::NEG_INFINITY;
+    for value in values.into_iter().filter(|value| value.is_finite()) {
+        low = low.min(value);
+        high = high.max(value);
+    }
+    [low, high]
 }
 
 /// A least-squares line.
@@ -56,11 +58,21 @@ pub struct Line {
 
 /// Regresses `y` on `x`.
 pub fn line(x: &[f64], y: &[f64]) -> Line {
-    let (mean_x, mean_y) = (mean(x), mean(y));
-    let [xx, xy, yy] = x.iter().zip(y).fold([0.0; 3], |[xx, xy, yy], (x, y)| {
-        let (x, y) = (x - mean_x, y - mean_y);
-        [xx + x * x, xy + x * y, yy + y * y]
-    });
+    let mean_x = mean(x);
+    let mean_y = mean(y);
+
+    // Sums of squares and products, about the means.
+    let mut xx = 0.0;
+    let mut xy = 0.0;
+    let mut yy = 0.0;
+    for (x, y) in x.iter().zip(y) {
+        let dx = x - mean_x;
+        let dy = y - mean_y;
+        xx += dx * dx;
+        xy += dx * dy;
+        yy += dy * dy;
+    }
+
     Line {
         intercept: mean_y - xy / xx * mean_x,
         slope: xy / xx,
@@ -89,10 +101,10 @@ pub fn z_score(probability: f64) -> f64 {
 
 /// The chance of a chi-square at least this large; NaN without degrees of freedom.
 pub fn chi_square_p(statistic: f64, df: i64) -> f64 {
-    ChiSquared::new(df as f64)
-        .ok()
-        .filter(|_| !statistic.is_nan())
-        .map_or(f64::NAN, |chi| chi.sf(statistic.max(0.0)))
+    if statistic.is_nan() {
+        return f64::NAN;
+    }
+    ChiSquared::new(df as f64).map_or(f64::NAN, |chi| chi.sf(statistic.max(0.0)))
 }
 
 /// How many standard errors span half of a 95% interval.
