@@ -4,13 +4,27 @@ use super::{Generator, Outcome, Procedure};
 use crate::base::statistics::mean;
 use rand::RngExt;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Measurements {
+    wanted: u32,
     made: u32,
+    /// Of those that were not censored.
     settings: Vec<f64>,
 }
 
 impl Measurements {
+    fn new(wanted: u32) -> Self {
+        Self {
+            wanted,
+            made: 0,
+            settings: Vec::new(),
+        }
+    }
+
+    fn are_done(&self) -> bool {
+        self.made >= self.wanted
+    }
+
     fn record(&mut self, outcome: Outcome) {
         self.made += 1;
         if let Outcome::Setting(setting) = outcome {
@@ -28,8 +42,7 @@ impl Measurements {
 pub struct Limits {
     start: f64,
     restart: f64,
-    wanted: u32,
-    so_far: Measurements,
+    measurements: Measurements,
 }
 
 impl Limits {
@@ -38,68 +51,74 @@ impl Limits {
         Self {
             start,
             restart,
-            wanted: measurements,
-            so_far: Measurements::default(),
+            measurements: Measurements::new(measurements),
         }
     }
 }
 
 impl Procedure for Limits {
     fn next(&self, _: &mut Generator) -> Option<f64> {
-        (self.so_far.made < self.wanted).then(|| {
-            self.so_far
-                .mean()
-                .map_or(self.start, |mean| self.restart * mean)
-        })
+        if self.measurements.are_done() {
+            return None;
+        }
+
+        match self.measurements.mean() {
+            Some(mean) => Some(self.restart * mean),
+            None => Some(self.start),
+        }
     }
 
     fn record(&mut self, _: f64, outcome: Outcome) {
-        self.so_far.record(outcome);
+        self.measurements.record(outcome);
     }
 
     fn threshold(&self) -> Option<f64> {
-        self.so_far.mean()
+        self.measurements.mean()
     }
 }
 
 /// The method of adjustment, from a random start.
 #[derive(Clone, Debug)]
 pub struct Adjustment {
-    bounds: [f64; 2],
+    low: f64,
+    high: f64,
     logarithmic: bool,
-    wanted: u32,
-    so_far: Measurements,
+    measurements: Measurements,
 }
 
 impl Adjustment {
     /// Starts are uniform between the bounds, on a log scale if `logarithmic`.
     pub fn new(bounds: [f64; 2], logarithmic: bool, measurements: u32) -> Self {
+        let [low, high] = bounds;
         Self {
-            bounds,
+            low,
+            high,
             logarithmic,
-            wanted: measurements,
-            so_far: Measurements::default(),
+            measurements: Measurements::new(measurements),
         }
     }
 }
 
 impl Procedure for Adjustment {
     fn next(&self, generator: &mut Generator) -> Option<f64> {
-        let ([low, high], share) = (self.bounds, generator.random::<f64>());
-        (self.so_far.made < self.wanted).then(|| {
-            if self.logarithmic {
-                low * (high / low).powf(share)
-            } else {
-                low + share * (high - low)
-            }
-        })
+        let share: f64 = generator.random();
+        if self.measurements.are_done() {
+            return None;
+        }
+
+        let Self { low, high, .. } = *self;
+        if self.logarithmic {
+            Some(low * (high / low).powf(share))
+        } else {
+            Some(low + share * (high - low))
+        }
     }
 
     fn record(&mut self, _: f64, outcome: Outcome) {
-        self.so_far.record(outcome);
+        self.measurements.record(outcome);
     }
 
     fn threshold(&self) -> Option<f64> {
-        self.so_far.mean()
+        self.measurements.mean()
     }
 }
