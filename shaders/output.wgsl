@@ -6,12 +6,11 @@
 @group(0) @binding(2) var blue_noise: texture_storage_2d<r32float, read>;
 
 override TOP_CODE: f32;
-override BINS: f32;
 
 // `share` runs from 0 at the display's darkest to 1 at its brightest.
 fn output_codes(share: f32, pixel: vec2u) -> vec4f {
     let held = clamp(share, 0.0, 1.0);
-    let bin = textureLoad(inverse_response, vec2i(i32(sqrt(held) * (BINS - 0.5)), 0));
+    let bin = textureLoad(inverse_response, vec2i(i32(sqrt(held) * (f32(BINS) - 0.5)), 0));
     let past = held - bin.x;
     let over = floor(bin.y / 1024.0);
     let code = select(over, bin.y - 1024.0 * over, past < 0.0);

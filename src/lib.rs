@@ -15,7 +15,6 @@ pub use base::diagnostic::{Error, Result};
 pub use cli::main;
 
 mod cli;
-mod observer;
 mod report;
 
 // These are public only for the project's own tests and benchmarks, and may change in any release.
@@ -23,6 +22,8 @@ mod report;
 pub mod analysis;
 #[doc(hidden)]
 pub mod base;
+#[doc(hidden)]
+pub mod expr;
 #[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]
@@ -34,4 +35,6 @@ pub mod session;
 #[doc(hidden)]
 pub mod stimulus;
 #[doc(hidden)]
-pub mod trial;
+pub mod studies;
+#[doc(hidden)]
+pub mod task;

@@ -4,6 +4,7 @@ use crate::lab::Lab;
 use fechner::base::random::{Purpose, generator};
 use fechner::fit::statistics::{line, normal_cdf};
 use fechner::fit::{Confusion, Matrix};
+use fechner::studies::spectrograms::measures::physical_space;
 use itertools::Itertools;
 use serde_json::Value;
 
@@ -113,11 +114,13 @@ fn scaling(lab: &Lab) {
         fits.extend(lab.fits(&format!("ratings{seed} --model indscal --dimensions 3")));
     }
     let design =
-        fechner::record::read_header(&lab.path("ratings0/sim01_spectrogram-similarity_001"))
+        fechner::record::read::read_header(&lab.path("ratings0/sim01_spectrogram-similarity_001"))
             .unwrap()
             .design;
     let names = (1..=8).map(|name| name.to_string()).collect_vec();
-    let planted = design.physical_space(&names).unwrap().coordinates;
+    let planted = physical_space(&names, &design.measures(&names))
+        .unwrap()
+        .coordinates;
     for fit in &mut fits {
         for axis in 0..3 {
             let found = (0..8)

@@ -1,7 +1,7 @@
 //! The library's fits on one thread, on seeded data. BENCH_TABLES may name more tables, separated by colons.
 
 use crate::time;
-use fechner::analysis::Data;
+use fechner::analysis::tables::Data;
 use fechner::base::random::{Purpose, generator, normal};
 use fechner::fit::bootstrap::{Bootstrap, binomial};
 use fechner::fit::psychometric::{Model, Point, Sigmoid};

@@ -1,16 +1,15 @@
 //! Frames at 1920 x 1080: composed, drawn and waited for.
 
 use crate::{rig::Rig, time};
-use fechner::protocol::{Plan, Protocol, Source, builtin};
+use fechner::protocol::{builtin, check::checked, document::Protocol, plan::Plan, source::Source};
 use fechner::record::calibration::Calibration;
 use fechner::rig::devices::window::Desktop;
-use fechner::rig::drivers::pictures::stimulus;
+use fechner::rig::drivers::pictures::alone;
 use fechner::rig::gpu::{Gpu, Renderer};
-use fechner::stimulus::Scene;
-use std::sync::Arc;
+use fechner::stimulus::scene::Scene;
 
 /// A plan with one stimulus, `s`, on a display of 100 pixels a degree.
-fn plan(top: &str, layers: &str) -> Arc<Plan> {
+fn plan(top: &str, layers: &str) -> Plan {
     let text = format!(
         r#"{{"format": 1, "background": "50 cd/m2", {top} "stimuli": {{"s": {{"contrast": 0.1, "layers": [{layers}]}}}}}}"#
     );
@@ -19,20 +18,16 @@ fn plan(top: &str, layers: &str) -> Arc<Plan> {
         Protocol::read(Source::parse("bench", text.as_bytes()).unwrap(), files, &[]).unwrap();
     let mut calibration = Calibration::nominal();
     calibration.geometry.distance_cm *= 100.0 / calibration.geometry.pixels_per_degree();
-    Plan::new(
-        &protocol.into(),
-        fechner::protocol::Rig::new(&calibration, 60.0),
-        0,
-    )
-    .unwrap()
-    .into()
+    checked(&protocol, &calibration.display(60.0), 0)
+        .accept()
+        .unwrap()
 }
 
-fn scene(plan: &Arc<Plan>, frame: u32) -> Scene {
-    stimulus(plan, "s", None, frame.into(), frame).unwrap()
+fn scene(plan: &Plan, frame: u32) -> Scene {
+    alone(plan, &plan.examples["s"], frame.into(), frame)
 }
 
-fn peers_workloads() -> [(&'static str, Arc<Plan>); 3] {
+fn peers_workloads() -> [(&'static str, Plan); 3] {
     let ramp = r#"{"type": "disc", "radius": "200 px", "weight": 1.5}, {"type": "disc", "radius": "100 px", "weight": -0.5},
         {"type": "bessel", "frequency": "1.5625 c/deg", "weight": 0.2}"#;
     [

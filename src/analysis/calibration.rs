@@ -1,9 +1,8 @@
 //! What a calibration's page says.
 
-use super::Analysis;
 use super::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, MODEL_COLOUR, Mark, OUTLIER_COLOUR,
-    Scope, Series, Style, short,
+    Analysis, Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, MODEL_COLOUR, Mark,
+    OUTLIER_COLOUR, Scope, Series, Style, short,
 };
 use crate::base::units::rounded;
 use crate::record::calibration::{Calibration, Proof, Summary};

@@ -1,15 +1,26 @@
 //! What an analysis gives: numbers for scripts, and words, tables and figures for people.
 
+use super::options::Options;
 use crate::base::units::rounded;
 use crate::fit::bootstrap::Estimate;
-use crate::fit::{Confusion, Matrix};
+use crate::fit::{Confusion, Goodness, Matrix};
 use serde_json::{Map, Value, json};
+use std::collections::HashMap;
 
 // Places in the report's palette.
-pub(super) const DATA_COLOUR: usize = 0;
-pub(super) const MODEL_COLOUR: usize = 1;
-pub(super) const OUTLIER_COLOUR: usize = 3;
-pub(super) const GUIDE_COLOUR: usize = 7;
+pub const DATA_COLOUR: usize = 0;
+pub const MODEL_COLOUR: usize = 1;
+pub const OUTLIER_COLOUR: usize = 3;
+pub const GUIDE_COLOUR: usize = 7;
+
+#[derive(Default)]
+pub struct Analysis {
+    pub title: String,
+    /// What was left out, or kept apart.
+    pub notes: Vec<String>,
+    pub findings: Vec<Finding>,
+    pub methods: Vec<String>,
+}
 
 /// Whose data a finding is about. Empty parts do not apply.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
@@ -59,8 +70,16 @@ pub struct Finding {
     pub headline: bool,
     /// Whether it is a variant that people see only as a row in another finding's table.
     pub only_numbers: bool,
+    /// Whether another finding's headline speaks for it.
+    pub is_summarised: bool,
     pub numbers: Map<String, Value>,
     pub estimates: Vec<(String, Estimate)>,
+    /// The values that a model observer was given, by the names of the estimates that aim at them.
+    pub planted: HashMap<String, f64>,
+    /// What ranks it among the other models of the same table.
+    pub goodness: Option<Goodness>,
+    /// Its model's sentence in the methods.
+    pub method: Option<fn(&Options) -> String>,
     pub listings: Vec<Listing>,
     pub figures: Vec<Figure>,
     /// Figures that the report folds away.
@@ -306,6 +325,15 @@ impl Finding {
         }
     }
 
+    /// Adds an estimate, with the value that it aims at if the observer was a model.
+    pub fn estimate(&mut self, name: impl Into<String>, estimate: Estimate, planted: Option<f64>) {
+        let name = name.into();
+        if let Some(planted) = planted {
+            self.planted.insert(name.clone(), planted);
+        }
+        self.estimates.push((name, estimate));
+    }
+
     pub fn warn(&mut self, warning: impl Into<String>) {
         self.warnings.push(warning.into());
     }
@@ -376,13 +404,6 @@ pub fn percent(share: f64) -> String {
     } else {
         "n/a".into()
     }
-}
-
-/// The share of simulated statistics that reach the observed one, which counts as one of them.
-pub(super) fn bootstrap_p(observed: f64, simulated: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let samples = simulated.len();
-    let reached = simulated.filter(|&other| other >= observed - 1e-9).count();
-    (reached + 1) as f64 / (samples + 1) as f64
 }
 
 pub fn p_text(p: f64) -> String {

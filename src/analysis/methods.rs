@@ -1,13 +1,13 @@
 //! What the records say of how the data were collected: timing, and a methods paragraph.
 
-use super::Options;
-use super::finding::{Finding, Listing, Scope, percent, short};
-use super::units::Group;
+use super::finding::{Finding, Listing, percent, short};
+use super::options::Options;
+use super::pool::Pool;
 use crate::base::statistics::extremes;
 use crate::base::units::{counted, rounded};
-use crate::fit::distance::Loss;
 use crate::record::calibration::Source;
-use crate::session::{Session, Status, TrialRecord};
+use crate::record::session::Session;
+use crate::record::trial::{Status, TrialRecord};
 use itertools::Itertools;
 use serde_json::json;
 
@@ -36,8 +36,8 @@ fn dropped_frames(sessions: &[&Session]) -> u64 {
         .sum()
 }
 
-fn is_simulated(group: &Group) -> bool {
-    group.sessions[0].header.simulated.is_some()
+fn is_simulated(pool: &Pool) -> bool {
+    pool.sessions[0].header.simulated.is_some()
 }
 
 fn clock_meanings(sessions: &[&Session]) -> String {
@@ -97,21 +97,17 @@ fn notes(sessions: &[&Session]) -> Vec<String> {
     notes.into_iter().unique().take(MOST_NOTES).collect()
 }
 
-pub fn timing(group: &Group) -> Option<Finding> {
-    if is_simulated(group) {
+pub fn timing(pool: &Pool) -> Option<Finding> {
+    if is_simulated(pool) {
         return None;
     }
 
-    let sessions = &group.sessions;
+    let sessions = &pool.sessions;
     let disturbed = count(sessions, Status::Disturbed);
     let interrupted = count(sessions, Status::Interrupted);
     let dropped = dropped_frames(sessions);
 
-    let scope = Scope {
-        experiment: group.name.clone(),
-        ..Scope::default()
-    };
-    let mut finding = Finding::new("timing", &scope, "Timing", notes(sessions));
+    let mut finding = Finding::new("timing", &pool.scope(), "Timing", notes(sessions));
     finding.headline = disturbed > 0;
     finding.sentence = format!(
         "Of {}, {disturbed} were disturbed and {interrupted} interrupted, and those are left out. \
@@ -130,14 +126,14 @@ pub fn timing(group: &Group) -> Option<Finding> {
 }
 
 /// Who sat what.
-fn participation(group: &Group) -> String {
-    let sessions = &group.sessions;
+fn participation(pool: &Pool) -> String {
+    let sessions = &pool.sessions;
     let headers = || sessions.iter().map(|session| &session.header);
     let observers = headers()
         .flat_map(|header| &header.observers)
         .unique()
         .count();
-    let kind = if is_simulated(group) {
+    let kind = if is_simulated(pool) {
         "simulated observer"
     } else {
         "observer"
@@ -152,7 +148,7 @@ fn participation(group: &Group) -> String {
 
     let mut text = format!(
         "{}: {} sat {} with Fechner {versions}, giving {} after {practice} of practice.",
-        group.design().title,
+        pool.design().title,
         counted(observers, kind),
         counted(sessions.len(), "session"),
         counted(valid_trials(sessions).count() - practice, "valid trial"),
@@ -204,12 +200,12 @@ fn common_frames(sessions: &[&Session]) -> Option<u32> {
         .ok()
 }
 
-pub fn paragraph(group: &Group) -> String {
-    let design = group.design();
-    let sitting = &group.sessions[0].header.sitting;
-    let displays = group.sessions.iter().map(|session| display(session));
+pub fn paragraph(pool: &Pool) -> String {
+    let design = pool.design();
+    let sitting = &pool.sessions[0].header.sitting;
+    let displays = pool.sessions.iter().map(|session| display(session));
     let mut sentences = vec![
-        participation(group),
+        participation(pool),
         displays.unique().join(" In other sessions: "),
         format!("The background was {} cd/m2.", rounded(design.background)),
     ];
@@ -220,7 +216,7 @@ pub fn paragraph(group: &Group) -> String {
             design.luminance_scale
         ));
     }
-    if let Some(frames) = common_frames(&group.sessions) {
+    if let Some(frames) = common_frames(&pool.sessions) {
         sentences.push(format!(
             "Stimuli lasted {} ({:.0} ms).",
             counted(frames as usize, "frame"),
@@ -239,20 +235,14 @@ pub fn paragraph(group: &Group) -> String {
     sentences.join(" ")
 }
 
-pub fn statistics(options: &Options) -> String {
-    let loss = match options.loss {
-        Loss::Squares => "least squares on proportions",
-        Loss::Likelihood => "likelihood",
-    };
-    format!(
-        "Practice, disturbed and interrupted trials were left out. \
-         Models were fitted by maximum likelihood, except scalings (least squares) \
-         and the distance model ({loss}). \
-         Intervals are 95% percentile intervals from {} bootstrap samples (seed {}), \
-         except those of psychometric thresholds (profile likelihood), \
-         of single proportions (Wilson) and of mean settings (Student). \
-         Where expected counts were too small for the chi-square distribution, \
-         p-values come from a parametric bootstrap.",
+pub fn statistics(findings: &[Finding], options: &Options) -> String {
+    let mut sentences =
+        vec!["Practice, disturbed and interrupted trials were left out.".to_owned()];
+    let methods = findings.iter().filter_map(|finding| finding.method);
+    sentences.extend(methods.map(|method| method(options)).unique());
+    sentences.push(format!(
+        "Intervals are 95% ones and, unless said otherwise, percentiles of {} bootstrap samples (seed {}).",
         options.samples, options.seed
-    )
+    ));
+    sentences.join(" ")
 }

@@ -1,6 +1,5 @@
 //! Other people's tables: confusion counts, proximities, coordinates and psychometric counts.
 
-use super::Data;
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::base::table::{Row, Table};
@@ -14,6 +13,13 @@ use std::path::Path;
 const MOST_STIMULI: usize = 300;
 const MOST_OBSERVERS: usize = 1000;
 const MOST_DIMENSIONS: usize = 16;
+
+/// A table from outside Fechner.
+pub enum Data {
+    Confusion(Confusion),
+    Proximities(Proximities),
+    Psychometric(IndexMap<String, Vec<Point>>),
+}
 
 fn table(path: &Path) -> Result<Table> {
     Table::parse(&path.display().to_string(), &files::read(path)?)
@@ -83,7 +89,7 @@ impl Grid {
                 "name the columns in a first row that begins with `stimulus`",
             ));
         }
-        if table.rows.len().max(table.width()) > MOST_STIMULI + 1 {
+        if table.rows.len().max(table.width() - 1) > MOST_STIMULI {
             return Err(table.refuse(
                 format!("the table has over {MOST_STIMULI} rows or columns"),
                 "give one row for each stimulus",

@@ -1,21 +1,28 @@
 //! Errors that name the place, the cause and the remedy.
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use std::{fmt, ops::Range, path::Path};
+use std::fmt::{self, Display};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
 
 /// The result of anything that can be refused or can fail.
 pub type Result<T> = std::result::Result<T, Error>;
+
+const MOST_SHOWN: usize = 40;
 
 /// A message for the user, and whether their input is at fault.
 #[derive(Clone, Debug)]
 pub struct Error {
     message: String,
+    /// What the message says. There is at least one.
+    faults: Vec<Fault>,
     bad_input: bool,
 }
 
 impl Error {
     /// Something that the user gave us is wrong.
-    pub fn input(cause: impl fmt::Display, remedy: impl fmt::Display) -> Self {
+    pub fn input(cause: impl Display, remedy: impl Display) -> Self {
         Self {
             bad_input: true,
             ..Self::failure(cause, remedy)
@@ -23,75 +30,93 @@ impl Error {
     }
 
     /// The machine or a device let us down.
-    pub fn failure(cause: impl fmt::Display, remedy: impl fmt::Display) -> Self {
+    pub fn failure(cause: impl Display, remedy: impl Display) -> Self {
         Self {
             message: format!("error: {cause}\n  help: {remedy}"),
+            faults: vec![Fault::new(cause, remedy)],
             bad_input: false,
         }
     }
 
     /// The process's exit status: 2 for bad input, else 1.
     pub fn exit_status(&self) -> u8 {
-        1 + u8::from(self.bad_input)
+        if self.bad_input { 2 } else { 1 }
     }
 
-    pub(crate) fn unreadable(path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Self {
         Self::input(
             format!("cannot read {}: {cause}", path.display()),
             "check the name and that you may read it",
         )
     }
 
-    pub(crate) fn unwritable(path: &Path, cause: impl fmt::Display) -> Self {
+    pub(crate) fn unwritable(path: &Path, cause: impl Display) -> Self {
         Self::failure(
             format!("cannot write {}: {cause}", path.display()),
             "check that the folder exists, that you may write to it and that the disk has room",
         )
     }
 
-    /// The cause and the remedy, for retelling at another place.
-    pub(crate) fn into_fault(self) -> Fault {
-        let text = self.message.trim_start_matches("error: ");
-        let (cause, remedy) = text
-            .rsplit_once("\n  help: ")
-            .unwrap_or((text, "mend that file"));
-        Fault::new(cause, remedy)
+    /// Each cause and remedy, without the quotations from the source.
+    pub(crate) fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// The first cause and remedy, for retelling at another place.
+    pub(crate) fn fault(&self) -> Fault {
+        self.faults[0].clone()
     }
 
     /// Every fault of one file, each under its own line of the source.
     pub(crate) fn in_source(
         file: &str,
         text: &str,
-        mut faults: Vec<(Range<usize>, Fault)>,
+        mut placed: Vec<(Range<usize>, Fault)>,
     ) -> Self {
-        const MOST_SHOWN: usize = 40;
-        faults.sort_by_key(|(span, _)| span.start);
-        faults.dedup_by(|a, b| a.0 == b.0 && a.1.remedy == b.1.remedy);
-        let mut shown: Vec<String> = (faults.iter().take(MOST_SHOWN))
-            .map(|(span, fault)| {
-                let start = text.floor_char_boundary(span.start);
-                let line_end = text[start..].find('\n').map_or(text.len(), |at| start + at);
-                let marked = start..text.floor_char_boundary(span.end.clamp(start, line_end));
-                let snippet = Snippet::source(text)
-                    .path(file)
-                    .annotation(AnnotationKind::Primary.span(marked));
-                let title = Level::ERROR.primary_title(&fault.cause);
-                Renderer::plain().render(&[title
-                    .element(snippet)
-                    .element(Level::HELP.message(&fault.remedy))])
-            })
-            .collect();
-        if faults.len() > MOST_SHOWN {
-            shown.push(format!("and {} more", faults.len() - MOST_SHOWN));
+        placed.sort_by_key(|(span, _)| span.start);
+        placed.dedup_by(|a, b| a.0 == b.0 && a.1.remedy == b.1.remedy);
+
+        let mut quotations = Vec::new();
+        let mut faults = Vec::new();
+        for (span, fault) in placed.iter().take(MOST_SHOWN) {
+            let start = text.floor_char_boundary(span.start);
+            let line = 1 + text[..start].matches('\n').count();
+            quotations.push(quotation(file, text, start..span.end, fault));
+            faults.push(Fault::new(
+                format!("{file}:{line}: {}", fault.cause),
+                &fault.remedy,
+            ));
         }
+        if placed.len() > MOST_SHOWN {
+            quotations.push(format!("and {} more", placed.len() - MOST_SHOWN));
+        }
+
         Self {
-            message: shown.join("\n\n"),
+            message: quotations.join("\n\n"),
+            faults,
             bad_input: true,
         }
     }
 }
 
-impl fmt::Display for Error {
+/// A fault under the first line of its span.
+fn quotation(file: &str, text: &str, span: Range<usize>, fault: &Fault) -> String {
+    let line_end = text[span.start..]
+        .find('\n')
+        .map_or(text.len(), |at| span.start + at);
+    let marked = span.start..text.floor_char_boundary(span.end.clamp(span.start, line_end));
+    let snippet = Snippet::source(text)
+        .path(file)
+        .annotation(AnnotationKind::Primary.span(marked));
+
+    let report = Level::ERROR
+        .primary_title(&fault.cause)
+        .element(snippet)
+        .element(Level::HELP.message(&fault.remedy));
+    Renderer::plain().render(&[report])
+}
+
+impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.message)
     }
@@ -99,20 +124,62 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// A cause and its remedy. Callers add the place, as a JSON pointer, while it travels up.
+/// A place in a JSON file, as a JSON pointer. The default is the whole file.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Place(Arc<str>);
+
+impl Place {
+    /// A key at the top level.
+    pub fn top(key: &str) -> Self {
+        Self::default().at(key)
+    }
+
+    /// The entry of this object or list.
+    pub fn at(&self, key: impl Display) -> Self {
+        let key = key.to_string().replace('~', "~0").replace('/', "~1");
+        Self([&self.0, "/", &key].concat().into())
+    }
+
+    /// The key itself, and not its value.
+    pub fn key(&self) -> Self {
+        Self([&self.0, "/~key"].concat().into())
+    }
+
+    pub fn pointer(&self) -> &str {
+        &self.0
+    }
+
+    pub fn fault(&self, cause: impl Display, remedy: impl Display) -> Fault {
+        Fault::new(cause, remedy).at(self)
+    }
+}
+
+/// The faults that callers treat in a way of their own.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Topic {
+    Other,
+    /// It may not arise at another refresh rate.
+    RefreshRate,
+    /// A factor has no value here.
+    OpenFactor,
+}
+
+/// A cause, its remedy and, once that is known, its place.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Fault {
+pub struct Fault {
     pub cause: String,
     pub remedy: String,
-    pub pointer: String,
+    pub place: Option<Place>,
+    pub topic: Topic,
 }
 
 impl Fault {
-    pub fn new(cause: impl fmt::Display, remedy: impl fmt::Display) -> Self {
+    pub fn new(cause: impl Display, remedy: impl Display) -> Self {
         Self {
             cause: cause.to_string(),
             remedy: remedy.to_string(),
-            pointer: String::new(),
+            place: None,
+            topic: Topic::Other,
         }
     }
 
@@ -122,17 +189,9 @@ impl Fault {
         name: &str,
         known: impl IntoIterator<Item = S>,
     ) -> Self {
-        let known: Vec<String> = known
-            .into_iter()
-            .map(|name| name.as_ref().to_owned())
-            .collect();
-        let likeness = |other: &String| {
-            strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase())
-        };
-        let nearest = known
-            .iter()
-            .filter(|other| name.len() < 100 && likeness(other) >= 0.5);
-        let remedy = match nearest.max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        let known: Vec<S> = known.into_iter().collect();
+        let known: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        let remedy = match nearest(name, known.iter().copied()) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None if known.is_empty() => format!("define that {kind} first"),
             None => format!("use one of: {}", known.join(", ")),
@@ -140,31 +199,31 @@ impl Fault {
         Self::new(format!("unknown {kind} `{name}`"), remedy)
     }
 
-    /// Places this fault under the given keys, outermost first.
-    pub fn under(mut self, keys: &[&dyn fmt::Display]) -> Self {
-        let prefix: String = keys
-            .iter()
-            .map(|key| pointer_step(&key.to_string()))
-            .collect();
-        // A pointer that starts with `#` is already complete.
-        if !self.pointer.starts_with('#') {
-            self.pointer.insert_str(0, &prefix);
-        }
+    /// Places it, unless it has a place already.
+    pub fn at(mut self, place: &Place) -> Self {
+        self.place.get_or_insert_with(|| place.clone());
         self
     }
 
-    /// As [`Self::under`], from the top of the file.
-    pub fn at(self, keys: &[&dyn fmt::Display]) -> Self {
-        let mut placed = self.under(keys);
-        if !placed.pointer.starts_with('#') {
-            placed.pointer.insert(0, '#');
-        }
-        placed
+    pub fn about(self, topic: Topic) -> Self {
+        Self { topic, ..self }
     }
 }
 
-pub(crate) fn pointer_step(key: &str) -> String {
-    format!("/{}", key.replace('~', "~0").replace('/', "~1"))
+/// From 0 for unrelated names to 1 for those that differ only in case.
+pub fn likeness(a: &str, b: &str) -> f64 {
+    if a.len().max(b.len()) >= 100 {
+        return 0.0;
+    }
+    strsim::normalized_damerau_levenshtein(&a.to_lowercase(), &b.to_lowercase())
+}
+
+/// The known name that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    known
+        .into_iter()
+        .filter(|other| likeness(name, other) >= 0.5)
+        .max_by(|a, b| likeness(name, a).total_cmp(&likeness(name, b)))
 }
 
 impl From<Fault> for Error {
@@ -173,20 +232,55 @@ impl From<Fault> for Error {
     }
 }
 
+/// The faults of one file, each kept once.
+#[derive(Clone, Debug, Default)]
+pub struct Faults(Vec<Fault>);
+
+impl Faults {
+    pub fn push(&mut self, fault: Fault) {
+        let is_known = |known: &Fault| known.place == fault.place && known.remedy == fault.remedy;
+        if self.0.len() <= 2 * MOST_SHOWN && !self.0.iter().any(is_known) {
+            self.0.push(fault);
+        }
+    }
+
+    /// The value, or nothing once its fault is kept.
+    pub fn keep<T>(&mut self, result: std::result::Result<T, Fault>) -> Option<T> {
+        result.map_err(|fault| self.push(fault)).ok()
+    }
+
+    pub fn append(&mut self, others: Self) {
+        for fault in others.0 {
+            self.push(fault);
+        }
+    }
+}
+
+impl From<Fault> for Faults {
+    fn from(fault: Fault) -> Self {
+        Self(vec![fault])
+    }
+}
+
+impl std::ops::Deref for Faults {
+    type Target = [Fault];
+
+    fn deref(&self) -> &[Fault] {
+        &self.0
+    }
+}
+
 /// Text from a file's bytes: UTF-8, or UTF-16 with a byte-order mark.
 pub(crate) fn decode(file: &str, bytes: &[u8]) -> Result<String> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
-    match text
-        .find(['\u{fffd}', '\0'])
-        .filter(|_| malformed || text.contains('\0'))
-    {
-        Some(at) => Err(Error::input(
-            format!(
-                "{file}:{}: this is not UTF-8 text",
-                text[..at].matches('\n').count() + 1
-            ),
-            "save it with the UTF-8 encoding (in a spreadsheet, as \"CSV UTF-8\")",
-        )),
-        None => Ok(text.into_owned()),
+    if !malformed && !text.contains('\0') {
+        return Ok(text.into_owned());
     }
+
+    let at = text.find(['\u{fffd}', '\0']).unwrap_or(0);
+    let line = 1 + text[..at].matches('\n').count();
+    Err(Error::input(
+        format!("{file}:{line}: this is not UTF-8 text"),
+        "save it with the UTF-8 encoding (in a spreadsheet, as \"CSV UTF-8\")",
+    ))
 }

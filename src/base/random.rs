@@ -43,10 +43,9 @@ pub fn fresh_seed() -> u64 {
 
 /// The seed of a later observer's or a later session's draws. The first of both keeps `seed` itself.
 pub fn session_seed(seed: u64, observer: usize, session: usize) -> u64 {
-    match [observer, session] {
-        [0, 0] => seed,
-        index => {
-            generator(seed, Purpose::Session, index.map(|index| index as u64)).random::<u64>() >> 11
-        }
+    if observer == 0 && session == 0 {
+        return seed;
     }
+    // 53 bits survive a JSON reader that has only floats.
+    generator(seed, Purpose::Session, [observer as u64, session as u64]).random::<u64>() >> 11
 }

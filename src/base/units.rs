@@ -23,7 +23,7 @@ const SPELLINGS: [(Unit, &[&str]); 15] = [
     (Unit::Inches, &["in"]),
 ];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unit {
     None,
     Milliseconds,
@@ -43,6 +43,22 @@ pub enum Unit {
 }
 
 impl Unit {
+    pub fn named(symbol: &str) -> Option<Self> {
+        let is_it = |known: &&str| known.eq_ignore_ascii_case(symbol);
+        let (unit, _) = SPELLINGS
+            .iter()
+            .find(|(_, known)| known.iter().any(is_it))?;
+        Some(*unit)
+    }
+
+    pub fn is_size(self) -> bool {
+        matches!(self, Self::Degrees | Self::Arcminutes | Self::Pixels)
+    }
+
+    pub fn is_duration(self) -> bool {
+        matches!(self, Self::Milliseconds | Self::Seconds | Self::Frames)
+    }
+
     pub fn symbol(self) -> &'static str {
         SPELLINGS
             .iter()
@@ -154,11 +170,8 @@ impl Quantity {
             .find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
             .unwrap_or(text.len());
         let value: f64 = text[..digits].parse().ok()?;
-        let symbol = text[digits..].trim();
-        let (unit, _) = SPELLINGS
-            .iter()
-            .find(|(_, known)| known.iter().any(|known| known.eq_ignore_ascii_case(symbol)))?;
-        value.is_finite().then_some(Self { value, unit: *unit })
+        let unit = Unit::named(text[digits..].trim())?;
+        value.is_finite().then_some(Self { value, unit })
     }
 
     pub fn centimetres(self) -> f64 {
@@ -181,31 +194,6 @@ impl fmt::Display for Quantity {
     }
 }
 
-/// What turns degrees into pixels and seconds into frames on one rig.
-#[derive(Clone, Copy, Debug)]
-pub struct Scale {
-    pub pixels_per_degree: f64,
-    pub refresh_hz: f64,
-}
-
-impl Scale {
-    pub fn pixels(self, size: Quantity) -> f64 {
-        match size.unit {
-            Unit::Pixels => size.value,
-            Unit::Arcminutes => size.value * self.pixels_per_degree / 60.0,
-            _ => size.value * self.pixels_per_degree,
-        }
-    }
-
-    pub fn seconds(self, duration: Quantity) -> f64 {
-        match duration.unit {
-            Unit::Frames => duration.value / self.refresh_hz,
-            Unit::Milliseconds => duration.value / 1000.0,
-            _ => duration.value,
-        }
-    }
-}
-
 /// A number for people: four significant figures at most, without trailing zeros.
 pub fn rounded(value: f64) -> String {
     if !value.is_finite() {
@@ -221,6 +209,11 @@ pub fn rounded(value: f64) -> String {
     } else {
         text
     }
+}
+
+/// A computed value without the noise in its last bits, so that two ways to it give one number.
+pub fn tidied(value: f64) -> f64 {
+    format!("{value:.9e}").parse().unwrap_or(value)
 }
 
 /// "1 trial", "2 trials".

@@ -1,191 +1,85 @@
-//! `new`, `check`, `preview`, `render`, `sheet` and `schema`.
+//! `check`, `preview`, `render` and `sheet`.
 
-use super::{DisplayOptions, print};
-use crate::base::diagnostic::{Error, Fault, Result};
-use crate::base::files;
-use crate::base::units::counted;
+use super::options::DisplayOptions;
+use super::output::print;
+use crate::base::diagnostic::{Error, Result};
+use crate::base::units::{Quantity, counted};
 use crate::procedure::Registry;
-use crate::protocol::Experiment;
-use crate::protocol::spec::{Spec, StudySpec};
-use crate::protocol::{Plan, Rig, Source, builtin};
+use crate::protocol::check::checked;
+use crate::protocol::describe::describe;
+use crate::protocol::document::Protocol;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::plan::Plan;
 use crate::record::calibration::Calibration;
 use crate::rig::drivers::{pictures, preview};
 use crate::rig::settings::Settings;
-use crate::session::Composer;
+use crate::session::gallery::gallery;
 use itertools::Itertools;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+const MOST_ON_A_SHEET: usize = 64;
+
 #[derive(clap::Args)]
-struct Planned {
+struct Subject {
     /// The protocol's file, or a template's name
     protocol: PathBuf,
     #[command(flatten)]
     display: DisplayOptions,
 }
 
-impl Planned {
-    fn read(&self, registry: Registry) -> Result<(Arc<Plan>, Calibration)> {
-        let (protocol, (calibration, hertz)) = (
-            Experiment::read(&self.protocol, registry)?.only_protocol()?,
-            self.display.read()?,
-        );
-        Ok((
-            Plan::new(&protocol, Rig::new(&calibration, hertz), 0)?.into(),
+struct Planned {
+    protocol: Arc<Protocol>,
+    plan: Plan,
+    calibration: Calibration,
+}
+
+impl Subject {
+    fn plan(&self, registry: Registry) -> Result<Planned> {
+        let protocol = Experiment::read(&self.protocol, registry)?.only_protocol()?;
+        let (calibration, display) = self.display.read()?;
+        let plan = checked(&protocol, &display, 0).accept()?;
+        Ok(Planned {
+            protocol,
+            plan,
             calibration,
-        ))
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Schema {
-    /// That of studies instead
-    #[arg(long)]
-    study: bool,
-}
-
-impl Schema {
-    fn text(&self) -> String {
-        format!(
-            "{:#}\n",
-            if self.study {
-                schemars::schema_for!(StudySpec)
-            } else {
-                schemars::schema_for!(Spec)
-            }
-            .as_value()
-        )
-    }
-
-    pub fn run(self) -> Result<()> {
-        print(self.text())
-    }
-}
-
-#[derive(clap::Args)]
-pub struct New {
-    /// Leave it out to list them
-    template: Option<String>,
-    /// The file to write [default: the template's name]
-    file: Option<PathBuf>,
-}
-
-impl New {
-    pub fn run(self) -> Result<()> {
-        let text = |name: &str| {
-            builtin::file(name)
-                .map(String::from_utf8_lossy)
-                .unwrap_or_default()
-        };
-        let Some(name) = self
-            .template
-            .as_deref()
-            .map(|name| name.trim_end_matches(".json"))
-        else {
-            let about = |name| {
-                text(name)
-                    .lines()
-                    .next()
-                    .unwrap_or("")
-                    .trim_start_matches("// ")
-                    .to_owned()
-            };
-            return print(
-                builtin::templates()
-                    .map(|name| format!("{name:28}{}", about(name)))
-                    .join("\n"),
-            );
-        };
-        if builtin::templates().all(|known| known != name) {
-            return Err(Fault::unknown("template", name, builtin::templates()).into());
-        }
-        let (path, template) = (
-            self.file.unwrap_or_else(|| format!("{name}.json").into()),
-            text(name),
-        );
-        let schema = Schema {
-            study: Source::parse(name, template.as_bytes())?
-                .json
-                .get("study")
-                .is_some(),
-        };
-        let schema_file = if schema.study {
-            "fechner-study.schema.json"
-        } else {
-            "fechner.schema.json"
-        };
-        files::create(
-            &path,
-            template
-                .replacen(
-                    "{\n",
-                    &format!("{{\n  \"$schema\": \"{schema_file}\",\n"),
-                    1,
-                )
-                .as_bytes(),
-        )?;
-        let schema = schema.text();
-        for (name, bytes) in builtin::companions(template.as_bytes())
-            .into_iter()
-            .chain([(schema_file, schema.as_bytes())])
-        {
-            let beside = path.with_file_name(name);
-            match files::read(&beside) {
-                Ok(there) if there != bytes => {
-                    eprintln!(
-                        "note: {} is already there, and is used as it is",
-                        beside.display()
-                    )
-                }
-                Ok(_) => {}
-                Err(_) => files::create(&beside, bytes)?,
-            }
-        }
-        print(format!(
-            "Wrote {0}. Next: fechner check {0}",
-            path.display()
-        ))
+        })
     }
 }
 
 #[derive(clap::Args)]
 pub struct Check {
     #[command(flatten)]
-    planned: Planned,
+    subject: Subject,
 }
 
 impl Check {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, hertz)) = (
-            Experiment::read(&self.planned.protocol, registry)?,
-            self.planned.display.read()?,
-        );
-        let protocols = experiment
+        let experiment = Experiment::read(&self.subject.protocol, registry)?;
+        let (_, display) = self.subject.display.read()?;
+
+        let mut parts = String::new();
+        for part in experiment.study.iter().flat_map(|study| &study.parts) {
+            let sessions = counted(part.sessions.unwrap_or(1) as usize, "session");
+            parts += &format!("Part {}: {sessions} of {}\n", part.name, part.protocol);
+        }
+
+        let mut descriptions = Vec::new();
+        for protocol in experiment
             .protocols
             .iter()
-            .unique_by(|protocol| &protocol.source.file);
-        let plans: Vec<Plan> = protocols
-            .map(|protocol| Plan::new(protocol, Rig::new(&calibration, hertz), 0))
-            .try_collect()?;
-        let parts = experiment.study.iter().flat_map(|study| &study.parts);
-        let parts = parts
-            .map(|part| {
-                format!(
-                    "Part {}: {} of {}\n",
-                    part.name,
-                    counted(part.sessions.unwrap_or(1) as usize, "session"),
-                    part.protocol
-                )
-            })
-            .join("");
-        print(parts + &plans.iter().map(Plan::describe).join("\n\n"))
+            .unique_by(|protocol| &protocol.source.file)
+        {
+            descriptions.push(describe(&checked(protocol, &display, 0).accept()?));
+        }
+        print(parts + &descriptions.join("\n\n"))
     }
 }
 
 #[derive(clap::Args)]
 pub struct Preview {
     #[command(flatten)]
-    planned: Planned,
+    subject: Subject,
     /// Write a contact sheet of the stimuli instead of opening a window
     #[arg(long, value_name = "PNG")]
     out: Option<PathBuf>,
@@ -194,33 +88,31 @@ pub struct Preview {
 impl Preview {
     pub fn run(self, registry: Registry) -> Result<()> {
         let Some(out) = &self.out else {
+            let calibration = self.subject.display.calibration.or_nominal()?;
             return preview::show(
-                &self.planned.protocol,
+                &self.subject.protocol,
                 registry,
-                &self.planned.display.calibration.or_nominal()?,
+                &calibration,
                 Settings::read()?.monitor.as_deref(),
             );
         };
-        let (plan, calibration) = self.planned.read(registry)?;
-        let mut entries = pictures::showable(&plan);
-        let note = if entries.len() > 64 {
-            "These are the first 64 stimuli."
-        } else {
-            ""
-        };
-        entries.truncate(64);
-        pictures::write_for_viewing(
-            &Composer::plain(plan, 0).gallery(&entries, note),
-            &calibration,
-            out,
-        )
+
+        let Planned {
+            plan, calibration, ..
+        } = self.subject.plan(registry)?;
+        let examples = plan.showable().take(MOST_ON_A_SHEET).cloned().collect_vec();
+        let mut note = String::new();
+        if plan.showable().count() > examples.len() {
+            note = format!("These are the first {MOST_ON_A_SHEET} stimuli.");
+        }
+        pictures::write_for_viewing(&gallery(&plan, &examples, 0, &note), &calibration, out)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Sheet {
     #[command(flatten)]
-    planned: Planned,
+    subject: Subject,
     /// The picture to write
     #[arg(long, value_name = "PNG")]
     out: PathBuf,
@@ -228,25 +120,26 @@ pub struct Sheet {
 
 impl Sheet {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (plan, calibration) = self.planned.read(registry)?;
-        if plan.protocol.spec.sheet.is_none() {
+        let Planned {
+            protocol,
+            plan,
+            calibration,
+        } = self.subject.plan(registry)?;
+        if plan.sheet.is_empty() {
             return Err(Error::input(
-                format!("{} has no sheet", plan.protocol.source.file),
+                format!("{} has no sheet", protocol.source.file),
                 "add \"sheet\": {\"stimuli\": [...]}, or use `preview --out`",
             ));
         }
-        pictures::write_for_viewing(
-            &Composer::plain(plan.clone(), 0).sheet(plan.protocol.title()),
-            &calibration,
-            &self.out,
-        )
+        let scene = gallery(&plan, &plan.sheet, 0, &plan.design.title);
+        pictures::write_for_viewing(&scene, &calibration, &self.out)
     }
 }
 
 #[derive(clap::Args)]
 pub struct Render {
     #[command(flatten)]
-    planned: Planned,
+    subject: Subject,
     /// The stimulus's name
     #[arg(long, value_name = "NAME")]
     stimulus: String,
@@ -254,7 +147,7 @@ pub struct Render {
     #[arg(long, value_name = "PNG")]
     out: PathBuf,
     /// A contrast in place of the stimulus's own
-    #[arg(long, value_name = "M", allow_hyphen_values = true, value_parser = finite)]
+    #[arg(long, value_name = "M", allow_hyphen_values = true, value_parser = contrast)]
     contrast: Option<f64>,
     /// The seed of any noise
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -264,18 +157,23 @@ pub struct Render {
     frame: u32,
 }
 
-fn finite(text: &str) -> std::result::Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|value: &f64| value.abs() < 1e7)
-        .ok_or("give a number, such as 0.03")
+fn contrast(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(value) if value.abs() < Quantity::LARGEST => Ok(value),
+        _ => Err("give a number, such as 0.03"),
+    }
 }
 
 impl Render {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (plan, calibration) = self.planned.read(registry)?;
+        let Planned {
+            protocol,
+            plan,
+            calibration,
+        } = self.subject.plan(registry)?;
+        let example = pictures::example(&protocol, &plan, &self.stimulus, self.contrast)?;
         pictures::write(
-            &pictures::stimulus(&plan, &self.stimulus, self.contrast, self.seed, self.frame)?,
+            &pictures::alone(&plan, &example, self.seed, self.frame),
             &calibration,
             &self.out,
         )

@@ -1,6 +1,6 @@
 //! `calibrate` and `verify`.
 
-use super::print;
+use super::output::print;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::files;
 use crate::base::units::Dimension;
@@ -56,11 +56,11 @@ pub struct Calibrate {
     monitor: Option<String>,
 
     /// Read all 256 codes, which shows repeated and skipped ones
-    #[arg(long, requires = "photometer")]
+    #[arg(long, conflicts_with_all = ["from", "by_eye"])]
     every_code: bool,
 
     /// Use a 10-bit surface, if the readings show that its extra levels reach the panel
-    #[arg(long, requires = "photometer")]
+    #[arg(long, conflicts_with_all = ["from", "by_eye"])]
     ten_bit: bool,
 
     #[command(flatten)]
@@ -215,7 +215,7 @@ struct InstrumentOptions {
     timeout: Duration,
 
     /// The luminance to record when the instrument says that a patch is too dim for it
-    #[arg(long, value_name = "CD_M2")]
+    #[arg(long, value_name = "CD_M2", value_parser = dim_luminance)]
     too_dim: Option<f64>,
 
     /// Which of a ColorCAL's correction matrices to use
@@ -354,4 +354,11 @@ fn resolution(text: &str) -> std::result::Result<[u32; 2], &'static str> {
 
     let (width, height) = text.split_once(['x', 'X']).ok_or(REMEDY)?;
     Ok([pixels(width)?, pixels(height)?])
+}
+
+fn dim_luminance(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(luminance) if (0.0..=10.0).contains(&luminance) => Ok(luminance),
+        _ => Err("give a luminance from 0 to 10, such as 0.05"),
+    }
 }

@@ -2,17 +2,17 @@
 
 mod authoring;
 mod calibrating;
-mod results;
+mod fitting;
+mod options;
+mod output;
+mod records;
 mod rig;
 mod sessions;
+mod templates;
 
-use crate::base::diagnostic::{Error, Result};
+use crate::base::diagnostic::Result;
 use crate::procedure::Registry;
-use crate::record::calibration::Calibration;
-use crate::rig::settings::Settings;
 use clap::{CommandFactory, Parser};
-use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Calibrated vision experiments: from a photometer and a JSON protocol to fitted models.
@@ -28,17 +28,17 @@ enum Command {
     /// Run a protocol or a whole study with model observers and no window
     Simulate(sessions::Simulate),
     /// Fit models to sessions or CSV tables, and write a report
-    Fit(results::Fit),
+    Fit(fitting::Fit),
     /// Give the trials as CSV, a spreadsheet, BIDS or Psych-DS
-    Export(results::Export),
+    Export(records::Export),
     /// Redraw a frame that an observer was shown
-    Replay(results::Replay),
+    Replay(records::Replay),
     /// Make a calibration, with a photometer or from a table
     Calibrate(calibrating::Calibrate),
     /// Measure how well a calibration still holds
     Verify(calibrating::Verify),
     /// List the templates, or write one
-    New(authoring::New),
+    New(templates::New),
     /// Find every error in a protocol, or print its plan on this rig
     Check(authoring::Check),
     /// Step through a protocol's stimuli and trials in a window
@@ -48,7 +48,7 @@ enum Command {
     /// Write a protocol's labelled sheet as a picture to print
     Sheet(authoring::Sheet),
     /// Print the JSON Schema of protocols
-    Schema(authoring::Schema),
+    Schema(templates::Schema),
     /// Test this rig: display, timing, keys, gamepad and sound
     Doctor(rig::Doctor),
     /// Show or change what this rig remembers
@@ -59,67 +59,10 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-#[derive(clap::Args)]
-struct CalibrationOption {
-    /// The display's calibration [default: the one that this rig remembers]
-    #[arg(long, value_name = "FILE")]
-    calibration: Option<PathBuf>,
-}
-
-impl CalibrationOption {
-    fn read(&self) -> Result<Option<Calibration>> {
-        let path = self.calibration.clone().map_or_else(
-            || Settings::read().map(|settings| settings.calibration),
-            |path| Ok(Some(path)),
-        )?;
-        path.as_deref().map(Calibration::read).transpose()
-    }
-
-    fn or_nominal(&self) -> Result<Calibration> {
-        Ok(self.read()?.unwrap_or_else(|| {
-            eprintln!("note: this rig has no calibration, so a nominal sRGB display of 200 cd/m2 is assumed");
-            Calibration::nominal()
-        }))
-    }
-}
-
-#[derive(clap::Args)]
-struct DisplayOptions {
-    #[command(flatten)]
-    calibration: CalibrationOption,
-    /// The refresh rate in Hz [default: the calibration's, or 60]
-    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u16).range(20..=1000))]
-    refresh: Option<u16>,
-}
-
-impl DisplayOptions {
-    fn read(&self) -> Result<(Calibration, f64)> {
-        let calibration = self.calibration.or_nominal()?;
-        let measured = calibration
-            .identity
-            .as_ref()
-            .and_then(|identity| identity.refresh_hz)
-            .filter(|hertz| (20.0..=1000.0).contains(hertz));
-        Ok((
-            calibration,
-            self.refresh.map(f64::from).or(measured).unwrap_or(60.0),
-        ))
-    }
-}
-
-/// A reader that has stopped reading, as `head` does, is no failure.
-fn written(result: std::io::Result<()>) -> Result<()> {
-    match result {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::unwritable("standard output".as_ref(), error))
-        }
-        _ => Ok(()),
-    }
-}
-
-fn print(text: impl AsRef<str>) -> Result<()> {
-    // One write, so that the line's end cannot trail behind a later message on standard error.
-    written(std::io::stdout().write_all(format!("{}\n", text.as_ref().trim_end()).as_bytes()))
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "fechner", &mut script);
+    output::print(String::from_utf8_lossy(&script))
 }
 
 /// Runs the `fechner` command line, with these custom procedures available to protocols.
@@ -143,17 +86,12 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Doctor(command) => command.run(),
         Command::Rig(command) => command.run(),
         Command::Bind(command) => command.run(),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "fechner", &mut script);
-            print(String::from_utf8_lossy(&script))
-        }
+        Command::Completions { shell } => completions(shell),
     };
-    done.map_or_else(
-        |error| {
-            eprintln!("{error}");
-            error.exit_status().into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+
+    if let Err(error) = done {
+        eprintln!("{error}");
+        return error.exit_status().into();
+    }
+    ExitCode::SUCCESS
 }

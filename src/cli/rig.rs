@@ -1,12 +1,14 @@
 //! `doctor`, `rig` and `bind`.
 
-use super::{CalibrationOption, print};
+use super::options::CalibrationOption;
+use super::output::print;
 use crate::base::diagnostic::{Error, Result};
 use crate::record::calibration::Calibration;
+use crate::record::trial::MOST_SEATS;
 use crate::rig::drivers::bindings;
 use crate::rig::drivers::doctor::{self, Check, Verdict};
 use crate::rig::settings::Settings;
-use crate::trial::{Button, MOST_SEATS};
+use crate::task::button::Button;
 use itertools::Itertools;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -77,12 +79,19 @@ pub struct Rig {
     photodiode: Option<bool>,
 
     /// The lag in ms from a frame's time stamp to its light, for sessions to record
-    #[arg(long, value_name = "MS", allow_negative_numbers = true)]
+    #[arg(long, value_name = "MS", allow_negative_numbers = true, value_parser = lag)]
     lag: Option<f64>,
 
     /// The serial port for trigger bytes, or `none`
     #[arg(long, value_name = "DEVICE")]
     trigger_port: Option<String>,
+}
+
+fn lag(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(milliseconds) if milliseconds.abs() <= 1000.0 => Ok(milliseconds),
+        _ => Err("give a number of milliseconds from -1000 to 1000, such as 12.5"),
+    }
 }
 
 impl Rig {

@@ -1,18 +1,23 @@
 //! `demo`, `run`, `resume` and `simulate`.
 
-use super::{CalibrationOption, DisplayOptions, print, results};
+use super::fitting::report_session;
+use super::options::{CalibrationOption, DisplayOptions};
+use super::output::print;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::random::{fresh_seed, session_seed};
 use crate::procedure::Registry;
-use crate::protocol::Experiment;
-use crate::record::Journal;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::{planting, stored};
 use crate::record::calibration::Calibration;
+use crate::record::header::Parameters;
+use crate::record::journal::Journal;
+use crate::record::session::{End, Session};
+use crate::record::trial::MOST_SEATS;
 use crate::rig::devices::window::Desktop;
 use crate::rig::drivers::live::{self, Ending, NewSession};
-use crate::rig::drivers::simulated::{self, Simulator};
-use crate::rig::progress::History;
+use crate::rig::drivers::simulated::{self, Simulated, Simulator};
+use crate::rig::progress::{History, Kind, Seat, sessions_done};
 use crate::rig::settings::Settings;
-use crate::trial::MOST_SEATS;
 use itertools::Itertools;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -33,23 +38,30 @@ impl Destination {
     }
 }
 
-fn conclude((folder, end): Ending) -> Result<()> {
+fn fail_if_halted(folder: &Path, end: &End) -> Result<()> {
+    match &end.halted {
+        Some(cause) => Err(Error::failure(
+            format!("{} stopped early: {cause}", folder.display()),
+            "its trials are saved; check the observer's task and the protocol's bounds, then run it again",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn conclude(Ending { folder, end }: Ending) -> Result<()> {
     let Some(end) = end else {
         return print(format!(
             "Stopped, with every finished trial saved. To go on: fechner resume {}",
             folder.display()
         ));
     };
-    results::report_session(&folder)?;
-    end.halted
-        .map_or(Ok(()), |cause| Err(halted(&folder, &cause)))
+    report_session(&folder)?;
+    fail_if_halted(&folder, &end)
 }
 
-fn halted(folder: &Path, cause: &str) -> Error {
-    Error::failure(
-        format!("{} stopped early: {cause}", folder.display()),
-        "its trials are saved; check the observer's task and the protocol's bounds, then run it again",
-    )
+fn conclude_simulated(folder: &Path, end: &End) -> Result<()> {
+    print(folder.display().to_string())?;
+    fail_if_halted(folder, end)
 }
 
 #[derive(clap::Args)]
@@ -60,50 +72,46 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (data, seed, experiment) = (
-            &self.destination.data,
-            self.destination.seed(),
-            Experiment::built_in("demo", registry)?,
-        );
+        let experiment = Experiment::built_in("demo", registry)?;
         let seat =
             |observer: &str| History::default().first_seat(&experiment, &[observer.into()], &[]);
+        let data = &self.destination.data;
+        let seed = self.destination.seed();
+
         let Ok(desktop) = Desktop::connect() else {
             eprintln!("There is no display, so a simulated observer sits the demo.");
-            let simulator = Simulator {
-                calibration: &Calibration::nominal(),
-                refresh_hz: 60.0,
-                data,
-                overrides: &[],
-            };
-            let (folder, _, end) = simulator.session(&seat("model"), seed)?;
-            return conclude((folder, Some(end)));
+            let calibration = Calibration::nominal();
+            let display = calibration.display(calibration.usual_refresh_hz());
+            let mut simulator = Simulator::new(&calibration, display, data, Parameters::new());
+            let Simulated { folder, end, .. } = simulator.session(&seat("model"), seed)?;
+            return conclude(Ending {
+                folder,
+                end: Some(end),
+            });
         };
-        conclude(live::run(
-            || Ok(desktop),
-            NewSession {
-                seat: seat("you"),
-                calibration: None,
-                seed,
-                pilot: true,
-                data,
-            },
-            &Settings::read()?,
-        )?)
+
+        let session = NewSession {
+            seat: seat("you"),
+            calibration: None,
+            seed,
+            pilot: true,
+            data,
+            settings: &Settings::read()?,
+        };
+        conclude(session.run(|| Ok(desktop))?)
     }
 }
 
 fn observer_id(text: &str) -> std::result::Result<String, &'static str> {
-    let fits = text.starts_with(char::is_alphanumeric)
+    let is_tidy = text.starts_with(char::is_alphanumeric)
         && text.trim() == text
-        && text.len() <= 64
         && !text.contains(char::is_control);
-    if fits {
-        Ok(text.into())
-    } else {
-        Err(
+    if !is_tidy || text.len() > 64 {
+        return Err(
             "an ID starts with a letter or a digit, ends in no space, and has at most 64 characters",
-        )
+        );
     }
+    Ok(text.into())
 }
 
 #[derive(clap::Args)]
@@ -128,56 +136,69 @@ fn wants_to_resume(folder: &Path) -> bool {
         "This observer has an unfinished session. To go on with it: fechner resume {}",
         folder.display()
     );
-    let asked = std::io::stdin().is_terminal().then(|| {
-        eprint!("Go on with it now? [Y/n] ");
-        std::io::stdin().lines().next()?.ok()
-    });
-    asked
-        .flatten()
-        .is_some_and(|answer| !answer.trim().to_lowercase().starts_with('n'))
+    if !std::io::stdin().is_terminal() {
+        return false;
+    }
+
+    eprint!("Go on with it now? [Y/n] ");
+    let answer = std::io::stdin().lines().next();
+    matches!(answer, Some(Ok(answer)) if !answer.trim().starts_with(['n', 'N']))
 }
 
 impl Run {
-    pub fn run(self, registry: Registry) -> Result<()> {
+    fn check_observers(&self) -> Result<()> {
         if self.observer.len() > MOST_SEATS || !self.observer.iter().all_unique() {
             return Err(Error::input(
                 format!("one screen seats up to {MOST_SEATS} different observers"),
                 "give each --observer once",
             ));
         }
-        let (experiment, calibration, data) = (
-            Experiment::read(&self.protocol, registry)?,
-            self.calibration.read()?,
-            &self.destination.data,
-        );
+        Ok(())
+    }
+
+    fn calibration(&self) -> Result<Option<Calibration>> {
+        let calibration = self.calibration.read()?;
         let unfit = calibration
             .as_ref()
             .map_or(Some("this rig has none"), Calibration::unfit_for_data);
-        if let Some(why) = unfit.filter(|_| !self.pilot) {
+        if let (Some(why), false) = (unfit, self.pilot) {
             return Err(Error::input(
                 format!("a session needs a measured calibration, and {why}"),
                 "make one with `fechner calibrate`, or try the protocol out with --pilot",
             ));
         }
-        let history = History::read(data, experiment.name(), self.pilot, false);
-        let own: Vec<_> = self
+        Ok(calibration)
+    }
+
+    pub fn run(self, registry: Registry) -> Result<()> {
+        self.check_observers()?;
+        let experiment = Experiment::read(&self.protocol, registry)?;
+        let calibration = self.calibration()?;
+
+        let data = &self.destination.data;
+        let history = History::read(
+            data,
+            experiment.name(),
+            if self.pilot { Kind::Pilot } else { Kind::Real },
+        );
+        let earlier: Vec<Vec<Session>> = self
             .observer
             .iter()
             .map(|observer| history.of(observer))
             .try_collect()?;
-        if let Some(last) = own[0].last().filter(|last| {
-            last.end.is_none()
-                && last.header.observers == self.observer
-                && wants_to_resume(&last.folder)
-        }) {
+        if let Some(last) = earlier[0].last()
+            && last.end.is_none()
+            && last.header.observers == self.observer
+            && wants_to_resume(&last.folder)
+        {
             return Resume {
                 session: last.folder.clone(),
             }
             .run(registry);
         }
-        if !own
+        if !earlier
             .iter()
-            .map(|sessions| History::sessions_done(sessions))
+            .map(|sessions| sessions_done(sessions))
             .all_equal()
         {
             return Err(Error::input(
@@ -185,43 +206,50 @@ impl Run {
                 "run them apart until they are level",
             ));
         }
-        let who = self.observer.join(" and ");
-        let Some(seat) = history.next_seat(&experiment, &self.observer, &own[0]) else {
-            return print(format!(
-                "{who} has finished {}. `fechner fit {}` analyses it.",
+
+        match history.next_seat(&experiment, &self.observer, &earlier[0]) {
+            Some(seat) => self.sit(seat, calibration),
+            None => print(format!(
+                "{} has finished {}. `fechner fit {}` analyses it.",
+                self.observer.join(" and "),
                 experiment.name(),
                 data.display()
-            ));
-        };
-        seat.study.iter().for_each(|place| {
+            )),
+        }
+    }
+
+    fn sit(&self, seat: Seat, calibration: Option<Calibration>) -> Result<()> {
+        let mut sessions_before = 0;
+        if let Some(place) = &seat.study {
             eprintln!(
-                "{who}: session {} of {}, {}",
-                place.session, place.of, place.part
-            )
-        });
-        let seed = session_seed(
-            self.destination.seed(),
-            0,
-            seat.study.as_ref().map_or(0, |place| place.session - 1),
-        );
+                "{}: session {} of {}, {}",
+                self.observer.join(" and "),
+                place.session,
+                place.of,
+                place.part
+            );
+            sessions_before = place.session - 1;
+        }
+
         let mut settings = Settings::read()?;
-        let ending = live::run(
-            Desktop::connect,
-            NewSession {
-                seat,
-                calibration,
-                seed,
-                pilot: self.pilot,
-                data,
-            },
-            &settings,
-        )?;
-        if let Some(path) = self
-            .calibration
-            .calibration
-            .filter(|_| settings.calibration.is_none() && unfit.is_none())
+        let is_measured = calibration
+            .as_ref()
+            .is_some_and(|calibration| calibration.unfit_for_data().is_none());
+        let session = NewSession {
+            seat,
+            calibration,
+            seed: session_seed(self.destination.seed(), 0, sessions_before),
+            pilot: self.pilot,
+            data: &self.destination.data,
+            settings: &settings,
+        };
+        let ending = session.run(Desktop::connect)?;
+
+        if let Some(path) = &self.calibration.calibration
+            && is_measured
+            && settings.calibration.is_none()
         {
-            settings.remember(&path);
+            settings.remember(path);
         }
         conclude(ending)
     }
@@ -235,19 +263,17 @@ pub struct Resume {
 
 impl Resume {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (journal, session) = Journal::resume(&self.session)?;
-        if session.header.simulated.is_none() {
-            return conclude(live::resume(
-                journal,
-                &session,
-                registry,
-                &Settings::read()?,
-            )?);
+        let (journal, session) = Journal::resume(&self.session, stored::open)?;
+        if session.header.simulated.is_some() {
+            let end = simulated::resume(journal, &session, registry)?;
+            return conclude_simulated(&session.folder, &end);
         }
-        let end = simulated::resume(journal, &session, registry)?;
-        print(session.folder.display().to_string())?;
-        end.halted
-            .map_or(Ok(()), |cause| Err(halted(&session.folder, &cause)))
+        conclude(live::resume(
+            journal,
+            &session,
+            registry,
+            &Settings::read()?,
+        )?)
     }
 }
 
@@ -269,26 +295,16 @@ pub struct Simulate {
 
 impl Simulate {
     pub fn run(self, registry: Registry) -> Result<()> {
-        let (experiment, (calibration, refresh_hz)) = (
-            Experiment::read(&self.protocol, registry)?,
-            self.display.read()?,
-        );
-        let simulator = Simulator {
-            calibration: &calibration,
-            refresh_hz,
-            data: &self.destination.data,
-            overrides: &self.set,
-        };
+        let experiment = Experiment::read(&self.protocol, registry)?;
+        let (calibration, display) = self.display.read()?;
+        let settings = planting::from_settings(&self.set, &display)?;
+
+        let mut simulator = Simulator::new(&calibration, display, &self.destination.data, settings);
         simulator.experiment(
             &experiment,
             self.observers as usize,
             self.destination.seed(),
-            |folder, end| {
-                print(folder.display().to_string())?;
-                end.halted
-                    .as_ref()
-                    .map_or(Ok(()), |cause| Err(halted(folder, cause)))
-            },
+            |session| conclude_simulated(&session.folder, &session.end),
         )
     }
 }

@@ -132,3 +132,10 @@ pub fn proportion(successes: f64, trials: f64) -> Estimate {
         high: (centre + half_width) / scale,
     }
 }
+
+/// The share of simulated statistics that reach the observed one, which counts as one of them.
+pub(crate) fn bootstrap_p(observed: f64, simulated: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let samples = simulated.len();
+    let reached = simulated.filter(|&other| other >= observed - 1e-9).count();
+    (reached + 1) as f64 / (samples + 1) as f64
+}

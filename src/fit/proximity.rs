@@ -54,8 +54,29 @@ impl Proximities {
             }
         }
 
+        data.drop_unjudged_stimuli();
         let enough = data.stimuli.len() > 2 && !data.observers.is_empty();
         enough.then_some(data)
+    }
+
+    /// Those that only an observer who was left out had judged.
+    fn drop_unjudged_stimuli(&mut self) {
+        for stimulus in (0..self.stimuli.len()).rev() {
+            let is_judged = |matrix: &Matrix| {
+                matrix
+                    .row(stimulus)
+                    .iter()
+                    .filter(|value| !value.is_nan())
+                    .count()
+                    > 1
+            };
+            if !self.dissimilarities.iter().any(is_judged) {
+                self.stimuli.remove(stimulus);
+                for matrix in &mut self.dissimilarities {
+                    *matrix = matrix.clone().remove_row(stimulus).remove_column(stimulus);
+                }
+            }
+        }
     }
 
     /// Each unordered pair of stimuli, once.

@@ -1,7 +1,10 @@
 //! Transformed up-down staircases (Levitt 1971).
 
-use super::{Generator, Outcome, Procedure};
+use super::rule::Procedure;
+use crate::base::random::Generator;
 use crate::base::statistics::mean;
+use crate::base::units::tidied;
+use crate::record::trial::Outcome;
 
 /// How a staircase moves and when it stops.
 #[derive(Clone, Debug)]
@@ -22,14 +25,53 @@ pub struct StaircaseRule {
     pub most_trials: u32,
 }
 
+impl StaircaseRule {
+    /// A level after a step up or, if that is negative, down.
+    fn moved(&self, level: f64, step: f64) -> f64 {
+        let moved = if self.logarithmic {
+            level * 10f64.powf(step)
+        } else {
+            level + step
+        };
+        let [low, high] = self.bounds;
+        tidied(moved).clamp(low, high)
+    }
+
+    /// Every level that it can reach from `start`, or `None` if there are more than `most`.
+    pub(crate) fn levels_from(&self, start: f64, most: usize) -> Option<Vec<f64>> {
+        let mut levels = vec![start];
+        let mut visited = 0;
+        while let Some(&level) = levels.get(visited) {
+            visited += 1;
+            for step in self.steps.iter().flat_map(|&step| [step, -step]) {
+                let next = self.moved(level, step);
+                if !levels.contains(&next) {
+                    levels.push(next);
+                }
+            }
+            if levels.len() > most {
+                return None;
+            }
+        }
+        Some(levels)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Direction {
+    Down,
+    Up,
+}
+
 /// A staircase. Its threshold is the mean of an even number of the reversals at the final step size.
 #[derive(Clone, Debug)]
 pub struct Staircase {
     rule: StaircaseRule,
     level: f64,
-    /// Right answers in a row if positive, wrong ones if negative.
-    run: i64,
-    direction: f64,
+    right_in_a_row: u32,
+    wrong_in_a_row: u32,
+    last_move: Option<Direction>,
+    /// On the scale of the steps.
     reversals: Vec<f64>,
     trials: u32,
 }
@@ -40,66 +82,94 @@ impl Staircase {
         Self {
             rule,
             level: start,
-            run: 0,
-            direction: 0.0,
+            right_in_a_row: 0,
+            wrong_in_a_row: 0,
+            last_move: None,
             reversals: Vec::new(),
             trials: 0,
         }
+    }
+
+    /// Counts an answer, and says whether it completes a run that moves the level.
+    fn count(&mut self, is_right: bool) -> Option<Direction> {
+        let (own, other, needed, direction) = if is_right {
+            (
+                &mut self.right_in_a_row,
+                &mut self.wrong_in_a_row,
+                self.rule.down,
+                Direction::Down,
+            )
+        } else {
+            (
+                &mut self.wrong_in_a_row,
+                &mut self.right_in_a_row,
+                self.rule.up,
+                Direction::Up,
+            )
+        };
+        *other = 0;
+        *own += 1;
+        if *own < needed {
+            return None;
+        }
+        *own = 0;
+        Some(direction)
     }
 }
 
 impl Procedure for Staircase {
     fn next(&self, _: &mut Generator) -> Option<f64> {
-        (self.reversals.len() < self.rule.reversals && self.trials < self.rule.most_trials)
-            .then_some(self.level)
+        let goes_on =
+            self.reversals.len() < self.rule.reversals && self.trials < self.rule.most_trials;
+        goes_on.then_some(self.level)
     }
 
     fn record(&mut self, level: f64, outcome: Outcome) {
+        self.record_as_shown(level, level, outcome);
+    }
+
+    /// It moves from the level that it asked for, and its reversals are at the levels shown.
+    fn record_as_shown(&mut self, asked: f64, shown: f64, outcome: Outcome) {
         self.trials += 1;
-        self.run = if outcome == Outcome::Correct(true) {
-            self.run.max(0) + 1
-        } else {
-            self.run.min(0) - 1
-        };
-        if self.run < i64::from(self.rule.down) && -self.run < i64::from(self.rule.up) {
+        let Some(direction) = self.count(outcome == Outcome::Correct(true)) else {
             return;
-        }
-        let direction = -std::mem::take(&mut self.run).signum() as f64;
-        if std::mem::replace(&mut self.direction, direction) == -direction {
+        };
+
+        if self.last_move.is_some_and(|last| last != direction) {
             self.reversals.push(if self.rule.logarithmic {
-                level.log10()
+                shown.log10()
             } else {
-                level
+                shown
             });
         }
-        let step = direction
-            * self
-                .rule
-                .steps
-                .get(self.reversals.len())
-                .or(self.rule.steps.last())
-                .unwrap_or(&0.0);
-        let moved = if self.rule.logarithmic {
-            level * 10f64.powf(step)
-        } else {
-            level + step
-        };
-        // Rounding lets a level that is visited twice be the same number.
-        self.level = format!("{moved:.9e}")
-            .parse()
-            .unwrap_or(moved)
-            .clamp(self.rule.bounds[0], self.rule.bounds[1]);
+        self.last_move = Some(direction);
+
+        let steps = &self.rule.steps;
+        let step = steps
+            .get(self.reversals.len())
+            .or(steps.last())
+            .copied()
+            .unwrap_or(0.0);
+        self.level = self.rule.moved(
+            asked,
+            if direction == Direction::Up {
+                step
+            } else {
+                -step
+            },
+        );
     }
 
     fn threshold(&self) -> Option<f64> {
         let settled = self.reversals.get(self.rule.steps.len().max(2)..)?;
+        if settled.len() < 2 {
+            return None;
+        }
         let middle = mean(&settled[settled.len() % 2..]);
-        (settled.len() >= 2).then(|| {
-            if self.rule.logarithmic {
-                10f64.powf(middle)
-            } else {
-                middle
-            }
+        Some(if self.rule.logarithmic {
+            10f64.powf(middle)
+        } else {
+            middle
         })
     }
 }

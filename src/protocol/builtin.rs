@@ -1,5 +1,7 @@
 //! The templates, and the files that they use, built into the program.
 
+use itertools::Itertools;
+
 macro_rules! files {
     ($($name:literal),* $(,)?) => { &[$(($name, include_bytes!(concat!("../../protocols/", $name)))),*] };
 }
@@ -49,9 +51,12 @@ pub fn templates() -> impl Iterator<Item = &'static str> {
 /// The other built-in files that a template names, directly or through its parts.
 pub fn companions(template: &[u8]) -> Vec<(&'static str, &'static [u8])> {
     let text = String::from_utf8_lossy(template);
-    let named = FILES
-        .iter()
-        .filter(|(name, _)| text.contains(&format!("\"{name}\"")));
-    let all = named.flat_map(|&(name, bytes)| companions(bytes).into_iter().chain([(name, bytes)]));
-    itertools::Itertools::unique_by(all, |(name, _)| *name).collect()
+    let mut found = Vec::new();
+    for &(name, bytes) in FILES {
+        if text.contains(&format!("\"{name}\"")) {
+            found.extend(companions(bytes));
+            found.push((name, bytes));
+        }
+    }
+    found.into_iter().unique_by(|(name, _)| *name).collect()
 }

@@ -1,11 +1,30 @@
 //! A protocol or a study, read from its file.
 
-use super::{Protocol, Source, Study, builtin};
-use crate::base::diagnostic::{Error, Result};
+use super::builtin;
+use super::document::Protocol;
+use super::source::Source;
+use super::spec::study::{Part, StudySpec};
+use crate::base::diagnostic::{Error, Place, Result};
 use crate::base::files::{folder_of, read};
 use crate::procedure::Registry;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// Which protocol an observer sits in each session.
+pub struct Study {
+    pub name: String,
+    pub parts: Vec<Part>,
+}
+
+impl Study {
+    /// The index of each session's part, in order.
+    pub fn sessions(&self) -> Vec<usize> {
+        let own = |(index, part): (usize, &Part)| {
+            std::iter::repeat_n(index, part.sessions.unwrap_or(1) as usize)
+        };
+        self.parts.iter().enumerate().flat_map(own).collect()
+    }
+}
 
 /// A protocol, or a study with the protocol of each of its parts.
 pub struct Experiment {
@@ -13,40 +32,82 @@ pub struct Experiment {
     pub protocols: Vec<Arc<Protocol>>,
 }
 
+/// A source, and where the files that it names are.
+struct Found {
+    source: Source,
+    folder: PathBuf,
+    is_built_in: bool,
+}
+
+impl Found {
+    /// The file or, where there is none or `prefer_built_in` says so, the template of that name.
+    fn at(path: &Path, name: &str, prefer_built_in: bool) -> Result<Self> {
+        let template = if prefer_built_in || !path.is_file() {
+            builtin::file(name)
+        } else {
+            None
+        };
+        let source = match template {
+            Some(bytes) => Source::parse(name, bytes)?,
+            None => Source::parse(&path.display().to_string(), &read(path)?)?,
+        };
+        Ok(Self {
+            source,
+            folder: folder_of(path).into(),
+            is_built_in: template.is_some(),
+        })
+    }
+
+    fn into_protocol(self, registry: Registry) -> Result<Arc<Protocol>> {
+        let Self {
+            source,
+            folder,
+            is_built_in,
+        } = self;
+        let files = move |name: &str| match builtin::file(name) {
+            Some(bytes) if is_built_in => Ok(bytes.to_vec()),
+            _ => read(&folder.join(name)),
+        };
+        Protocol::read(source, Box::new(files), registry).map(Arc::new)
+    }
+}
+
 impl Experiment {
     /// Reads a file or, where there is none of that name, a built-in template.
     pub fn read(path: &Path, registry: Registry) -> Result<Self> {
-        Self::find(path, false, registry)
+        Self::of(Found::at(path, &path.to_string_lossy(), false)?, registry)
     }
 
     pub fn built_in(name: &str, registry: Registry) -> Result<Self> {
-        Self::find(name.as_ref(), true, registry)
+        Self::of(Found::at(name.as_ref(), name, true)?, registry)
     }
 
-    fn find(path: &Path, built_in_only: bool, registry: Registry) -> Result<Self> {
-        let (source, built_in) = source(path, &path.to_string_lossy(), built_in_only)?;
-        let Some(study) = Study::read(&source)? else {
+    fn of(found: Found, registry: Registry) -> Result<Self> {
+        if found.source.json.get("study").is_none() {
             return Ok(Self {
                 study: None,
-                protocols: vec![protocol(source, path, built_in, registry)?],
+                protocols: vec![found.into_protocol(registry)?],
             });
-        };
-        let part = |(index, part): (usize, &crate::protocol::spec::Part)| {
-            let file = folder_of(path).join(&part.protocol);
-            let (own, built_in) =
-                self::source(&file, &part.protocol, built_in).map_err(|error| {
-                    source.refuse([error.into_fault().at(&[&"study", &index, &"protocol"])])
-                })?;
-            protocol(own, &file, built_in, registry)
-        };
+        }
+
+        let parts = found.source.read_faultless::<StudySpec>()?.study;
+        let mut protocols = Vec::new();
+        for (index, part) in parts.iter().enumerate() {
+            let place = Place::top("study").at(index).at("protocol");
+            let own = Found::at(
+                &found.folder.join(&part.protocol),
+                &part.protocol,
+                found.is_built_in,
+            )
+            .map_err(|error| found.source.refuse(&[error.fault().at(&place)]))?;
+            protocols.push(own.into_protocol(registry)?);
+        }
         Ok(Self {
-            protocols: study
-                .parts
-                .iter()
-                .enumerate()
-                .map(part)
-                .collect::<Result<_>>()?,
-            study: Some(study),
+            study: Some(Study {
+                name: found.source.stem(),
+                parts,
+            }),
+            protocols,
         })
     }
 
@@ -68,28 +129,4 @@ impl Experiment {
             None => Ok(self.protocols[0].clone()),
         }
     }
-}
-
-fn source(path: &Path, name: &str, built_in_only: bool) -> Result<(Source, bool)> {
-    match builtin::file(name).filter(|_| built_in_only || !path.is_file()) {
-        Some(bytes) => Ok((Source::parse(name, bytes)?, true)),
-        None => Ok((
-            Source::parse(&path.display().to_string(), &read(path)?)?,
-            false,
-        )),
-    }
-}
-
-fn protocol(
-    source: Source,
-    path: &Path,
-    built_in: bool,
-    registry: Registry,
-) -> Result<Arc<Protocol>> {
-    let folder = folder_of(path).to_owned();
-    let files = move |name: &str| match builtin::file(name).filter(|_| built_in) {
-        Some(bytes) => Ok(bytes.to_vec()),
-        None => read(&folder.join(name)),
-    };
-    Protocol::read(source, Box::new(files), registry).map(Arc::new)
 }

@@ -1,6 +1,7 @@
 //! What a display does with each code, how large it is, and the evidence for both.
 
 use crate::base::diagnostic::{Error, Result, decode};
+use crate::base::display::Display;
 use crate::base::files;
 use crate::base::statistics::line;
 use serde::{Deserialize, Serialize};
@@ -263,6 +264,26 @@ impl Calibration {
     /// The lowest and highest luminance that the display can show.
     pub fn range(&self) -> [f64; 2] {
         [self.luminance[0], self.luminance[self.luminance.len() - 1]]
+    }
+
+    pub fn display(&self, refresh_hz: f64) -> Display {
+        Display {
+            screen: self.geometry.resolution.into(),
+            pixels_per_degree: self.geometry.pixels_per_degree(),
+            refresh_hz,
+            reach: self.range().into(),
+        }
+    }
+
+    /// The rate to plan with until one is measured.
+    pub fn usual_refresh_hz(&self) -> f64 {
+        let measured = self
+            .identity
+            .as_ref()
+            .and_then(|identity| identity.refresh_hz);
+        measured
+            .filter(|hertz| (20.0..=1000.0).contains(hertz))
+            .unwrap_or(60.0)
     }
 
     /// The monitor that it was measured on, if it says.

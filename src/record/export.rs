@@ -1,11 +1,12 @@
 //! Trials as a spreadsheet, a BIDS data set or a Psych-DS data set.
 
-use super::JOURNAL;
+use super::header::Header;
+use super::read::JOURNAL;
 use super::rows::{Cell, Columns};
+use super::session::Session;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::files;
 use crate::base::table::to_csv;
-use crate::session::{Header, Session};
 use itertools::Itertools;
 use rust_xlsxwriter::{Workbook, XlsxError};
 use serde_json::{Map, Value, json};

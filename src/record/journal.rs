@@ -1,18 +1,23 @@
 //! Writing a session: `session.jsonl`, which only grows, and `trials.csv`, which follows it.
 
-use super::read::{JOURNAL, read_header, read_session};
+use super::header::{Clock, Header};
+use super::read::{JOURNAL, read_header, read_session, session_folder};
 use super::rows::Columns;
+use super::session::{Record, Session};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::files;
-use crate::session::{Clock, Header, Record, Session};
 use std::fs::{File, OpenOptions};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 const TABLE: &str = "trials.csv";
 
+/// Reads a session, and migrates it if it is of an earlier format.
+pub type Reader = fn(&Path) -> Result<Session>;
+
 pub struct Journal {
     pub folder: PathBuf,
+    reader: Reader,
     header: Header,
     clock: Clock,
     columns: Columns,
@@ -86,21 +91,18 @@ impl Journal {
                 .map_err(|error| Error::unwritable(parent, error))?;
         }
 
-        Self::open(&read_session(&folder)?, lock)
+        Self::open(&read_session(&folder)?, read_session, lock)
     }
 
     /// Reopens an unfinished session, without its torn last line if it has one.
     /// `path` is the session's folder, or the journal in it.
-    pub fn resume(path: &Path) -> Result<(Self, Session)> {
-        let folder = match path.parent() {
-            Some(parent) if path.ends_with(JOURNAL) => parent,
-            _ => path,
-        };
+    pub fn resume(path: &Path, reader: Reader) -> Result<(Self, Session)> {
+        let folder = session_folder(path);
 
         // Only a session's folder gets a lock file, and only a locked journal has stopped growing.
         read_header(folder)?;
         let lock = lock(folder)?;
-        let session = read_session(folder)?;
+        let session = reader(folder)?;
 
         if let Some(damage) = session.damage.first() {
             return Err(Error::input(
@@ -115,16 +117,17 @@ impl Journal {
                 "start a new one with `fechner run`",
             ));
         }
-        Ok((Self::open(&session, lock)?, session))
+        Ok((Self::open(&session, reader, lock)?, session))
     }
 
-    fn open(session: &Session, lock: File) -> Result<Self> {
+    fn open(session: &Session, reader: Reader, lock: File) -> Result<Self> {
         let path = session.folder.join(JOURNAL);
         let file = open_cut(&path, session.whole_length)
             .map_err(|error| Error::unwritable(&path, error))?;
 
         let mut journal = Self {
             folder: session.folder.clone(),
+            reader,
             header: session.header.clone(),
             clock: session.header.sitting.clock,
             columns: Columns::new([&session.header]),
@@ -175,7 +178,7 @@ impl Journal {
     fn update_table(&mut self) {
         let rows = std::mem::take(&mut self.unwritten_rows);
         if self.table_is_stale {
-            if let Ok(session) = read_session(&self.folder) {
+            if let Ok(session) = (self.reader)(&self.folder) {
                 self.table_is_stale = self.rewrite_table(&session).is_err();
             }
         } else if !rows.is_empty() {

@@ -1,10 +1,14 @@
-//! The stored formats, with their readers and writers.
+//! The stored formats, with their readers and writers. docs/data.md describes them for other languages.
 
 pub mod calibration;
+pub mod conventions;
+pub mod design;
 pub mod export;
-mod journal;
-mod read;
+pub mod header;
+pub mod journal;
+pub mod read;
+pub mod roles;
 pub mod rows;
-
-pub use journal::Journal;
-pub use read::{JOURNAL, read_header, read_session, session_folders};
+pub mod session;
+pub mod trial;
+pub mod value;

@@ -1,118 +1,138 @@
-//! Reading a session's folder back.
+//! Reading a journal back, as it was written. `protocol::stored` also migrates it.
 
+use super::header::{FORMAT, Header};
+use super::session::{Record, Session};
+use super::trial::MOST_SEATS;
 use crate::base::diagnostic::{Error, Result};
-use crate::session::{FORMAT, Header, Record, Session};
 use itertools::Itertools;
+use std::fmt::Display;
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 pub const JOURNAL: &str = "session.jsonl";
 const DEEPEST_FOLDER: usize = 8;
 
-fn open(folder: &Path) -> Result<(Header, BufReader<std::fs::File>, u64)> {
-    let path = folder.join(JOURNAL);
-    let unreadable = |error| Error::unreadable(&path, error);
-    let (mut reader, mut line) = (
-        BufReader::new(std::fs::File::open(&path).map_err(unreadable)?),
-        Vec::new(),
-    );
-    reader.read_until(b'\n', &mut line).map_err(unreadable)?;
-    let refuse = |cause: &dyn std::fmt::Display| {
+struct Lines {
+    path: PathBuf,
+    reader: BufReader<File>,
+    line: Vec<u8>,
+}
+
+impl Lines {
+    fn open(folder: &Path) -> Result<Self> {
+        let path = folder.join(JOURNAL);
+        let file = File::open(&path).map_err(|error| Error::unreadable(&path, error))?;
+        Ok(Self {
+            path,
+            reader: BufReader::new(file),
+            line: Vec::new(),
+        })
+    }
+
+    /// Reads the next line, and says whether it is whole.
+    fn advance(&mut self) -> Result<bool> {
+        self.line.clear();
+        self.reader
+            .read_until(b'\n', &mut self.line)
+            .map_err(|error| Error::unreadable(&self.path, error))?;
+        Ok(self.line.ends_with(b"\n"))
+    }
+
+    fn no_header(&self, cause: impl Display) -> Error {
         Error::input(
             format!(
                 "{}:1: this is not the header of a session: {cause}",
-                path.display()
+                self.path.display()
             ),
             "restore the file from a backup; trials.csv beside it still lists the trials",
         )
-    };
-    let header = match serde_json::from_slice(&line).map_err(|error| refuse(&error))? {
-        Record::Session(header) if line.ends_with(b"\n") => *header,
-        _ => return Err(refuse(&"it is another kind of record, or was cut short")),
-    };
-    if header.format != FORMAT {
-        return Err(Error::input(
-            format!("{} has format {}", path.display(), header.format),
-            "update Fechner to read it",
-        ));
     }
-    header
-        .calibration
-        .validate()
-        .map_err(|cause| refuse(&format!("in the calibration, {cause}")))?;
-    let seats = 1..=crate::trial::MOST_SEATS;
-    if !(1.0..=2000.0).contains(&header.sitting.refresh_hz)
-        || !seats.contains(&header.observers.len())
-        || header.ordinal > 1 << 30
-    {
-        return Err(refuse(&"its refresh rate or its observers are impossible"));
+
+    fn header(&mut self) -> Result<Header> {
+        let is_whole = self.advance()?;
+        let header =
+            match serde_json::from_slice(&self.line).map_err(|error| self.no_header(error))? {
+                Record::Session(header) if is_whole => *header,
+                _ => return Err(self.no_header("it is another kind of record, or was cut short")),
+            };
+
+        if !(1..=FORMAT).contains(&header.format) {
+            return Err(Error::input(
+                format!("{} has format {}", self.path.display(), header.format),
+                "update Fechner to read it",
+            ));
+        }
+        if let Err(cause) = header.calibration.validate() {
+            return Err(self.no_header(format!("in the calibration, {cause}")));
+        }
+        let is_possible = (1.0..=2000.0).contains(&header.sitting.refresh_hz)
+            && (1..=MOST_SEATS).contains(&header.observers.len())
+            && header.ordinal <= 1 << 30;
+        if !is_possible {
+            return Err(self.no_header("its refresh rate or its observers are impossible"));
+        }
+        Ok(header)
     }
-    Ok((header, reader, line.len() as u64))
 }
 
 pub fn read_header(folder: &Path) -> Result<Header> {
-    Ok(open(folder)?.0)
+    Lines::open(folder)?.header()
 }
 
-/// `path` is the session's folder, or the journal in it.
+/// The folder of a session that is named by its folder or by the journal in it.
+pub fn session_folder(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if path.ends_with(JOURNAL) => folder,
+        _ => path,
+    }
+}
+
 pub fn read_session(path: &Path) -> Result<Session> {
-    let folder = path
-        .parent()
-        .filter(|_| path.ends_with(JOURNAL))
-        .unwrap_or(path);
-    let (header, mut reader, whole_length) = open(folder)?;
-    let mut session = Session {
-        folder: folder.into(),
-        sittings: vec![header.sitting.clone()],
-        header,
-        trials: Vec::new(),
-        notes: Vec::new(),
-        end: None,
-        broken: false,
-        damage: Vec::new(),
-        whole_length,
-    };
-    let (mut line, file) = (Vec::new(), folder.join(JOURNAL));
-    for number in 2.. {
-        line.clear();
-        reader
-            .read_until(b'\n', &mut line)
-            .map_err(|error| Error::unreadable(&file, error))?;
-        if !line.ends_with(b"\n") {
-            break;
-        }
-        session.whole_length += line.len() as u64;
-        if line.trim_ascii().is_empty() {
+    let folder = session_folder(path);
+    let mut lines = Lines::open(folder)?;
+    let header = lines.header()?;
+    let mut session = Session::new(folder.into(), header, lines.line.len() as u64);
+
+    let mut number = 1;
+    while lines.advance()? {
+        number += 1;
+        session.whole_length += lines.line.len() as u64;
+        if lines.line.trim_ascii().is_empty() {
             continue;
         }
-        let taken = serde_json::from_slice(&line)
-            .map_err(|_| "this line is damaged".into())
-            .and_then(|record| session.take(record));
-        session.damage.extend(
-            taken
-                .err()
-                .map(|cause| format!("{}:{number}: {cause}", file.display())),
-        );
+
+        let taken = match serde_json::from_slice(&lines.line) {
+            Ok(record) => session.take(record),
+            Err(_) => Err("this line is damaged".into()),
+        };
+        if let Err(cause) = taken {
+            session
+                .damage
+                .push(format!("{}:{number}: {cause}", lines.path.display()));
+        }
     }
     Ok(session)
 }
 
 /// The sessions at or under a path, in the order of their names.
 pub fn session_folders(path: &Path) -> Vec<PathBuf> {
-    fn search(path: &Path, depth: usize) -> Vec<PathBuf> {
-        if path.join(JOURNAL).is_file() || path.ends_with(JOURNAL) {
-            return vec![path.into()];
-        }
-        let entries = std::fs::read_dir(path)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path());
-        entries
-            .filter(|entry| depth > 0 && entry.is_dir())
-            .sorted()
-            .flat_map(|entry| search(&entry, depth - 1))
-            .collect()
-    }
     search(path, DEEPEST_FOLDER)
+}
+
+fn search(path: &Path, depth: usize) -> Vec<PathBuf> {
+    if path.join(JOURNAL).is_file() || path.ends_with(JOURNAL) {
+        return vec![path.into()];
+    }
+    let Ok(entries) = std::fs::read_dir(path) else {
+        return Vec::new();
+    };
+
+    entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|entry| depth > 0 && entry.is_dir())
+        .sorted()
+        .flat_map(|entry| search(&entry, depth - 1))
+        .collect()
 }

@@ -1,68 +1,12 @@
 //! Trials as a table, one row for each response.
 
+use super::header::{Clock, Header};
+use super::session::Session;
+use super::trial::{Outcome, Response, Status, TrialRecord};
 use crate::base::table::inert;
-use crate::procedure::Outcome;
-use crate::session::{Clock, Header, Response, Session, Status, TrialRecord};
+use crate::base::units::Quantity;
 use itertools::Itertools;
 use std::io::{self, Write};
-
-/// Each column's name and meaning.
-const FIXED: [(&str, &str); 30] = [
-    ("observer", "The observer's ID"),
-    ("session", "The session's name"),
-    ("protocol", "The protocol's name"),
-    ("part", "The part of the study"),
-    ("block", "The block's name"),
-    ("run", "Which run of a block that runs several times"),
-    ("trial", "The trial's number in the session"),
-    ("practice", "Whether the trial was practice"),
-    ("pilot", "Whether the session was a pilot"),
-    ("simulated", "Whether the observer was a model"),
-    ("stimulus", "The judged stimulus; several are joined by +"),
-    (
-        "contrast",
-        "The stimulus's contrast; on a ramp, that on the screen at the press",
-    ),
-    (
-        "level",
-        "The varied factor's level as shown, in that factor's unit; on a ramp, at the press",
-    ),
-    ("stage", "Which of the trial's asking phases, from 1"),
-    ("question", "The question's name"),
-    ("response", "The chosen answer; empty if it was missed"),
-    ("answer", "The right answer, if there is one"),
-    ("correct", "Whether the response was right"),
-    ("rt_ms", "Milliseconds from stimulus onset to the press"),
-    ("key", "The physical key or gamepad button"),
-    (
-        "measurement",
-        "The mean of the trial's settings; empty if it was censored",
-    ),
-    (
-        "onset_s",
-        "Seconds from the session's start to stimulus onset",
-    ),
-    ("asked_frames", "The stimulus's planned duration in frames"),
-    (
-        "duration_ms",
-        "The stimulus's delivered duration in milliseconds",
-    ),
-    (
-        "dropped_frames",
-        "Refreshes missed while the stimulus was up",
-    ),
-    (
-        "clock",
-        "The source of frame times: presentation, estimate, unsynchronised or virtual",
-    ),
-    ("clipped", "Elements that the display could not reach"),
-    (
-        "valid",
-        "Whether the trial ran undisturbed to its last answer",
-    ),
-    ("cause", "Why the trial is not valid"),
-    ("seed", "The session's seed"),
-];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Cell {
@@ -83,103 +27,226 @@ impl Cell {
     }
 }
 
+fn text<'a>(text: impl Into<Option<&'a String>>) -> Cell {
+    text.into()
+        .map_or(Cell::Empty, |text| Cell::Text(text.clone()))
+}
+
+fn number<T: Into<f64>>(number: Option<T>) -> Cell {
+    number.map_or(Cell::Empty, |number| Cell::Number(number.into()))
+}
+
+/// What one row is made from. A trial without questions has no response.
+struct Row<'a> {
+    header: &'a Header,
+    clock: Clock,
+    trial: &'a TrialRecord,
+    seat: usize,
+    given: Option<&'a Response>,
+}
+
+impl<'a> Row<'a> {
+    fn given<T>(&self, field: impl FnOnce(&'a Response) -> Option<T>) -> Option<T> {
+        self.given.and_then(field)
+    }
+
+    fn level(&self) -> Option<Quantity> {
+        let level = self.trial.level()?;
+        let value = self.given(|given| given.level).unwrap_or(level.value);
+        Some(Quantity { value, ..level })
+    }
+
+    fn factor(&self, name: &String) -> Cell {
+        let moved = self.trial.start_level.is_some() && self.trial.axis.as_ref() == Some(name);
+        let value = if moved {
+            self.level().map(|level| level.to_string())
+        } else {
+            let value = self
+                .trial
+                .setup
+                .factors
+                .get(name)
+                .or(self.header.group.get(name));
+            value.map(ToString::to_string)
+        };
+        value.map_or(Cell::Empty, Cell::Text)
+    }
+}
+
+/// A column's name, its meaning and its cell in a row.
+struct Column(&'static str, &'static str, fn(&Row) -> Cell);
+
+const FIXED: &[Column] = &[
+    Column("observer", "The observer's ID", |row| {
+        text(&row.header.observers[row.seat])
+    }),
+    Column("session", "The session's name", |row| {
+        text(&row.header.name)
+    }),
+    Column("protocol", "The protocol's name", |row| {
+        text(&row.header.protocol_name)
+    }),
+    Column("part", "The part of the study", |row| {
+        text(row.header.study.as_ref().map(|study| &study.part))
+    }),
+    Column("block", "The block's name", |row| text(&row.trial.block)),
+    Column(
+        "run",
+        "Which run of a block that runs several times",
+        |row| number(row.trial.run),
+    ),
+    Column("trial", "The trial's number in the session", |row| {
+        Cell::Number(row.trial.number.into())
+    }),
+    Column("practice", "Whether the trial was practice", |row| {
+        Cell::Flag(row.trial.practice)
+    }),
+    Column("pilot", "Whether the session was a pilot", |row| {
+        Cell::Flag(row.header.pilot)
+    }),
+    Column("simulated", "Whether the observer was a model", |row| {
+        Cell::Flag(row.header.simulated.is_some())
+    }),
+    Column(
+        "stimulus",
+        "The judged stimulus; several are joined by +",
+        |row| Cell::Text(row.trial.stimuli.join("+")),
+    ),
+    Column(
+        "contrast",
+        "The stimulus's contrast; on a ramp, that on the screen at the press",
+        |row| number(row.given(|given| given.contrast).or(row.trial.contrast)),
+    ),
+    Column(
+        "level",
+        "The varied factor's level as shown, in that factor's unit; on a ramp, at the press",
+        |row| number(row.level().map(|level| level.value)),
+    ),
+    Column(
+        "stage",
+        "Which of the trial's asking phases, from 1",
+        |row| number(row.given.map(|given| given.stage)),
+    ),
+    Column("question", "The question's name", |row| {
+        text(row.given.map(|given| &given.question))
+    }),
+    Column(
+        "response",
+        "The chosen answer; empty if it was missed",
+        |row| text(row.given(|given| given.response.as_ref())),
+    ),
+    Column("answer", "The right answer, if there is one", |row| {
+        text(row.given(|given| given.answer.as_ref()))
+    }),
+    Column("correct", "Whether the response was right", |row| {
+        row.given(Response::correct).map_or(Cell::Empty, Cell::Flag)
+    }),
+    Column(
+        "rt_ms",
+        "Milliseconds from stimulus onset to the press",
+        |row| number(row.given(|given| given.rt_ms)),
+    ),
+    Column("key", "The physical key or gamepad button", |row| {
+        text(row.given(|given| given.key.as_ref()))
+    }),
+    Column(
+        "measurement",
+        "The mean of the trial's settings; empty if it was censored",
+        |row| match row.trial.outcome {
+            Some(Outcome::Setting(level)) => Cell::Number(level),
+            _ => Cell::Empty,
+        },
+    ),
+    Column(
+        "onset_s",
+        "Seconds from the session's start to stimulus onset",
+        |row| number(row.trial.onset_s),
+    ),
+    Column(
+        "asked_frames",
+        "The stimulus's planned duration in frames",
+        |row| number(row.trial.asked_frames),
+    ),
+    Column(
+        "duration_ms",
+        "The stimulus's delivered duration in milliseconds",
+        |row| number(row.trial.duration_ms),
+    ),
+    Column(
+        "dropped_frames",
+        "Refreshes missed while the stimulus was up",
+        |row| Cell::Number(row.trial.dropped_frames.into()),
+    ),
+    Column(
+        "clock",
+        "The source of frame times: presentation, estimate, unsynchronised or virtual",
+        |row| Cell::Text(row.clock.name().into()),
+    ),
+    Column(
+        "clipped",
+        "The most elements of noise that were clipped on any one frame",
+        |row| number(row.trial.clipped.map(|count| count as f64)),
+    ),
+    Column(
+        "valid",
+        "Whether the trial ran undisturbed to its last answer",
+        |row| Cell::Flag(row.trial.status == Status::Valid),
+    ),
+    Column("cause", "Why the trial is not valid", |row| {
+        text(row.trial.cause.as_ref())
+    }),
+    Column("seed", "The session's seed", |row| {
+        Cell::Text(row.header.seed.to_string())
+    }),
+];
+
 pub struct Columns {
     factors: Vec<String>,
 }
 
 impl Columns {
     pub fn new<'a>(headers: impl IntoIterator<Item = &'a Header>) -> Self {
+        let factors = headers.into_iter().flat_map(|header| &header.factors);
         Self {
-            factors: headers
-                .into_iter()
-                .flat_map(|header| &header.factors)
-                .unique()
-                .cloned()
-                .collect(),
+            factors: factors.unique().cloned().collect(),
         }
     }
 
     /// Each column's name and meaning.
     pub fn described(&self) -> impl Iterator<Item = (String, String)> {
-        let factors = self
-            .factors
+        let fixed = FIXED
             .iter()
-            .map(|name| (format!("factor_{name}"), format!("The value of ${name}")));
-        FIXED
-            .iter()
-            .map(|&(name, meaning)| (name.into(), meaning.into()))
-            .chain(factors)
+            .map(|&Column(name, meaning, _)| (name.into(), meaning.into()));
+        let factor = |name| (format!("factor_{name}"), format!("The value of ${name}"));
+        fixed.chain(self.factors.iter().map(factor))
     }
 
     /// The rows of one trial. A trial without questions still gets one for each observer.
     pub fn rows(&self, header: &Header, clock: Clock, trial: &TrialRecord) -> Vec<Vec<Cell>> {
-        let text = |text: Option<&str>| text.map_or(Cell::Empty, |text| Cell::Text(text.into()));
-        let number = |number: Option<f64>| number.map_or(Cell::Empty, Cell::Number);
-        let row = |(seat, given): (usize, Option<&Response>)| {
-            let measurement = if let Some(Outcome::Setting(level)) = trial.outcome {
-                Some(level)
-            } else {
-                None
+        let cells = |seat: usize, given: Option<&Response>| {
+            let row = Row {
+                header,
+                clock,
+                trial,
+                seat,
+                given,
             };
-            let fixed: [Cell; FIXED.len()] = [
-                text(Some(&header.observers[seat])),
-                text(Some(&header.name)),
-                text(Some(&header.protocol_name)),
-                text(header.study.as_ref().map(|study| study.part.as_str())),
-                text(Some(&trial.block)),
-                number(trial.run.map(f64::from)),
-                Cell::Number(trial.number.into()),
-                Cell::Flag(trial.practice),
-                Cell::Flag(header.pilot),
-                Cell::Flag(header.simulated.is_some()),
-                text(Some(&trial.stimuli.join("+"))),
-                number(given.and_then(|given| given.contrast).or(trial.contrast)),
-                number(
-                    given
-                        .and_then(|given| given.level)
-                        .or(trial.level().map(|level| level.value)),
-                ),
-                number(given.map(|given| given.stage.into())),
-                text(given.map(|given| given.question.as_str())),
-                text(given.and_then(|given| given.response.as_deref())),
-                text(given.and_then(|given| given.answer.as_deref())),
-                given
-                    .and_then(Response::correct)
-                    .map_or(Cell::Empty, Cell::Flag),
-                number(given.and_then(|given| given.rt_ms)),
-                text(given.and_then(|given| given.key.as_deref())),
-                number(measurement),
-                number(trial.onset_s),
-                number(trial.asked_frames.map(f64::from)),
-                number(trial.duration_ms),
-                Cell::Number(trial.dropped_frames.into()),
-                text(Some(clock.name())),
-                number(trial.clipped.map(|count| count as f64)),
-                Cell::Flag(trial.status == Status::Valid),
-                text(trial.cause.as_deref()),
-                text(Some(&header.seed.to_string())),
-            ];
-            let factors = self.factors.iter().map(|name| {
-                text(
-                    trial
-                        .setup
-                        .factors
-                        .get(name)
-                        .or(header.group.get(name))
-                        .map(|value| value.text()),
-                )
-            });
-            fixed.into_iter().chain(factors).collect()
+            let fixed = FIXED.iter().map(|Column(.., cell)| cell(&row));
+            fixed
+                .chain(self.factors.iter().map(|name| row.factor(name)))
+                .collect()
         };
-        match trial.responses.is_empty() {
-            true => (0..header.observers.len())
-                .map(|seat| row((seat, None)))
-                .collect(),
-            false => trial
+
+        if trial.responses.is_empty() {
+            (0..header.observers.len())
+                .map(|seat| cells(seat, None))
+                .collect()
+        } else {
+            trial
                 .responses
                 .iter()
-                .map(|given| row((given.seat, Some(given))))
-                .collect(),
+                .map(|given| cells(given.seat, Some(given)))
+                .collect()
         }
     }
 
@@ -212,10 +279,6 @@ impl Columns {
         out: impl Write,
     ) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
-        let plain = |error: csv::Error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        };
         writer
             .write_record(self.described().map(|(name, _)| name))
             .map_err(plain)?;
@@ -228,5 +291,13 @@ impl Columns {
                 .map_err(plain)?;
         }
         writer.flush()
+    }
+}
+
+/// The system's own error, so that a closed pipe can be told from a failure.
+fn plain(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
     }
 }

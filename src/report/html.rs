@@ -1,7 +1,7 @@
 //! One HTML page that needs no network and runs no script.
 
 use super::svg::draw;
-use crate::analysis::{Analysis, Figure, Finding, Listing};
+use crate::analysis::finding::{Analysis, Figure, Finding, Listing};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 

@@ -10,7 +10,7 @@ pub use csv::numbers;
 pub use html::{MARK, page};
 pub use text::summary;
 
-use crate::analysis::{Analysis, Finding};
+use crate::analysis::finding::{Analysis, Finding};
 
 pub fn json(analysis: &Analysis) -> String {
     let fits: Vec<_> = analysis.findings.iter().map(Finding::json).collect();

@@ -1,6 +1,6 @@
 //! The summary for a terminal.
 
-use crate::analysis::{Analysis, Finding, Listing};
+use crate::analysis::finding::{Analysis, Finding, Listing};
 use itertools::Itertools;
 
 /// Longer cells push their row out of line.

@@ -1,19 +1,45 @@
 //! Where an observer stands in an experiment, from the sessions in a data folder.
 
 use crate::base::diagnostic::{Error, Result};
-use crate::protocol::Experiment;
-use crate::protocol::Protocol;
-use crate::record::{read_header, read_session, session_folders};
-use crate::session::{Header, Measured, Session, StudyPlace};
+use crate::protocol::document::Protocol;
+use crate::protocol::experiment::Experiment;
+use crate::record::header::{Header, Measured, StudyPlace};
+use crate::record::read::{read_header, read_session, session_folders};
+use crate::record::session::Session;
 use itertools::Itertools;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// The earlier sessions of one experiment. Pilots, simulations and real sessions are counted apart.
+/// Sessions of each kind are counted apart.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Real,
+    Pilot,
+    Simulated,
+}
+
+impl Kind {
+    fn of(header: &Header) -> Self {
+        if header.simulated.is_some() {
+            Self::Simulated
+        } else if header.pilot {
+            Self::Pilot
+        } else {
+            Self::Real
+        }
+    }
+}
+
+struct Entry {
+    folder: PathBuf,
+    observers: Vec<String>,
+    ordinal: usize,
+}
+
+/// The earlier sessions of one experiment.
 #[derive(Default)]
 pub struct History {
-    /// Each one's folder, observers and ordinal.
-    sessions: Vec<(PathBuf, Vec<String>, usize)>,
+    entries: Vec<Entry>,
 }
 
 /// What an observer sits next.
@@ -25,57 +51,41 @@ pub struct Seat {
     pub carried: Vec<Measured>,
 }
 
-impl Seat {
-    pub fn fill(&self, header: Header) -> Header {
-        let (observers, study, carried) = (
-            self.observers.clone(),
-            self.study.clone(),
-            self.carried.clone(),
-        );
-        Header {
-            observers,
-            ordinal: self.ordinal,
-            study,
-            carried,
-            ..header
-        }
-    }
-}
-
 impl History {
-    pub fn read(data: &Path, experiment: &str, pilot: bool, simulated: bool) -> Self {
-        let entry = |folder: PathBuf| {
-            let header = read_header(&folder).ok()?;
-            let same = header.experiment() == experiment
-                && header.pilot == pilot
-                && header.simulated.is_some() == simulated;
-            same.then_some((folder, header.observers, header.ordinal))
-        };
-        Self {
-            sessions: session_folders(data)
-                .into_iter()
-                .filter_map(entry)
-                .collect(),
+    pub fn read(data: &Path, experiment: &str, kind: Kind) -> Self {
+        let mut history = Self::default();
+        for folder in session_folders(data) {
+            if let Ok(header) = read_header(&folder)
+                && header.experiment() == experiment
+                && Kind::of(&header) == kind
+            {
+                history.add(&folder, &header);
+            }
         }
+        history
     }
 
     pub fn add(&mut self, folder: &Path, header: &Header) {
-        self.sessions
-            .push((folder.into(), header.observers.clone(), header.ordinal));
+        self.entries.push(Entry {
+            folder: folder.into(),
+            observers: header.observers.clone(),
+            ordinal: header.ordinal,
+        });
+    }
+
+    fn observers(&self) -> impl Iterator<Item = &String> {
+        self.entries.iter().flat_map(|entry| &entry.observers)
     }
 
     pub fn knows(&self, observer: &str) -> bool {
-        self.sessions
-            .iter()
-            .any(|(_, observers, _)| observers.iter().any(|known| known == observer))
+        self.observers().any(|known| known == observer)
     }
 
     /// An observer's sessions, oldest first. IDs that differ only in case are refused as a likely slip.
     pub fn of(&self, observer: &str) -> Result<Vec<Session>> {
-        let mut everyone = self.sessions.iter().flat_map(|(_, observers, _)| observers);
-        if let Some(known) = everyone
-            .find(|known| *known != observer && known.to_lowercase() == observer.to_lowercase())
-        {
+        let is_slip =
+            |known: &&String| *known != observer && known.to_lowercase() == observer.to_lowercase();
+        if let Some(known) = self.observers().find(is_slip) {
             return Err(Error::input(
                 format!(
                     "observer `{observer}` differs only in case from `{known}`, who has sessions here"
@@ -83,15 +93,15 @@ impl History {
                 format!("write --observer {known}, or choose another ID"),
             ));
         }
+
         let own = self
-            .sessions
+            .entries
             .iter()
-            .filter(|(_, observers, _)| observers.iter().any(|known| known == observer));
-        let sessions: Vec<Session> = own.map(|(folder, ..)| read_session(folder)).try_collect()?;
-        Ok(sessions
-            .into_iter()
-            .sorted_by(|a, b| a.header.sitting.started.cmp(&b.header.sitting.started))
-            .collect())
+            .filter(|entry| entry.observers.iter().any(|known| known == observer));
+        let mut sessions: Vec<Session> =
+            own.map(|entry| read_session(&entry.folder)).try_collect()?;
+        sessions.sort_by(|a, b| a.header.sitting.started.cmp(&b.header.sitting.started));
+        Ok(sessions)
     }
 
     /// A seat at the experiment's first protocol. `own` holds the observers' earlier sessions.
@@ -102,9 +112,9 @@ impl History {
         own: &[Session],
     ) -> Seat {
         let newcomer = self
-            .sessions
+            .entries
             .iter()
-            .map(|(.., ordinal)| ordinal + 1)
+            .map(|entry| entry.ordinal + 1)
             .max()
             .unwrap_or(0);
         Seat {
@@ -125,41 +135,50 @@ impl History {
         observers: &[String],
         own: &[Session],
     ) -> Option<Seat> {
-        let mut seat = self.first_seat(experiment, observers, own);
+        let first = self.first_seat(experiment, observers, own);
         let Some(study) = &experiment.study else {
-            return Some(seat);
+            return Some(first);
         };
-        let (order, done) = (study.sessions(), Self::sessions_done(own));
-        let (part, protocol) = order
-            .get(done)
-            .map(|&index| (&study.parts[index], &experiment.protocols[index]))?;
-        let first = own.iter().find(|session| {
-            session.is_complete()
-                && session.header.protocol_name == protocol.name
-                && !session.header.design.derived.is_empty()
-                && session
-                    .header
-                    .study
-                    .as_ref()
-                    .is_some_and(|place| !place.practice)
-        });
-        seat.carried = first.map(Session::thresholds).unwrap_or_default();
-        seat.protocol = protocol.clone();
-        seat.study = Some(StudyPlace {
+
+        let order = study.sessions();
+        let done = sessions_done(own);
+        let index = *order.get(done)?;
+        let part = &study.parts[index];
+        let protocol = experiment.protocols[index].clone();
+        let place = StudyPlace {
             name: study.name.clone(),
             part: part.name.clone(),
             session: done + 1,
             of: order.len(),
             practice: part.practice,
-        });
-        Some(seat)
+        };
+        Some(Seat {
+            carried: carried(&protocol, own),
+            protocol,
+            study: Some(place),
+            ..first
+        })
     }
+}
 
-    pub fn sessions_done(own: &[Session]) -> usize {
-        let complete = own.iter().filter(|session| session.is_complete());
-        complete
-            .filter_map(|session| Some(session.header.study.as_ref()?.session))
-            .max()
-            .unwrap_or(0)
-    }
+/// The thresholds of a protocol's first real session, if it derives values from them.
+fn carried(protocol: &Protocol, own: &[Session]) -> Vec<Measured> {
+    let has_them = |session: &&Session| {
+        let header = &session.header;
+        let counts =
+            session.is_complete() && header.study.as_ref().is_some_and(|place| !place.practice);
+        counts && header.protocol_name == protocol.name && !header.design.derived.is_empty()
+    };
+    own.iter()
+        .find(has_them)
+        .map(Session::thresholds)
+        .unwrap_or_default()
+}
+
+pub fn sessions_done(own: &[Session]) -> usize {
+    let complete = own.iter().filter(|session| session.is_complete());
+    complete
+        .filter_map(|session| Some(session.header.study.as_ref()?.session))
+        .max()
+        .unwrap_or(0)
 }

@@ -2,7 +2,7 @@
 
 use crate::base::diagnostic::{Error, Result, decode};
 use crate::base::files;
-use crate::trial::Button;
+use crate::task::button::Button;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -66,7 +66,7 @@ impl Settings {
             ),
             Err(error) => eprintln!(
                 "warning: the calibration is not remembered: {}",
-                error.into_fault().cause
+                error.fault().cause
             ),
         }
     }

@@ -1,13 +1,12 @@
-//! The engine and its records. Nothing here reads a clock, a file or a device.
+//! Running a plan: which trial comes next, what each frame holds, and what is recorded.
+//! Nothing here reads a clock, a file or a device.
 
-mod engine;
-mod record;
-mod screen;
-mod sequence;
-mod stored;
-
-pub use engine::{Effect, Engine, Event, Hold, View};
-pub use record::*;
-pub use screen::{Composer, Lettering};
-pub use sequence::{Page, Sequencer};
-pub use stored::Session;
+pub mod composer;
+mod conclusion;
+pub mod engine;
+pub mod gallery;
+pub mod observer;
+mod player;
+mod run;
+pub mod sequencer;
+pub mod view;

@@ -112,7 +112,7 @@ fn two_intervals_give_one_function_a_stimulus() {
 fn durations_are_fitted_as_they_were_shown() {
     let lab = Lab::new();
     let block = format!(
-        r#"{{"name": "b", "conditions": {{"d": ["15 ms", "19 ms", "30 ms", "55 ms"]}}, "random": {SIDES}, "repeats": 5}}"#
+        r#"{{"name": "b", "conditions": {{"d": ["15 ms", "30 ms", "55 ms", "70 ms"]}}, "random": {SIDES}, "repeats": 5}}"#
     );
     simulate(&lab, ONE_INTERVAL, &block, "");
     lab.trials("data")
@@ -120,7 +120,8 @@ fn durations_are_fitted_as_they_were_shown() {
         .for_each(|row| assert_near(number(row, "level"), number(row, "duration_ms"), 0.01));
     for (wrong, cause) in [
         ("9 ms", "too far from a whole number"),
-        ("2 frames", "different units"),
+        ("36 ms", "round to the same number of frames"),
+        ("2 frames", "present the same thing"),
     ] {
         lab.write("wrong.json", lab.read("p.json").replace("15 ms", wrong));
         assert_says(&lab.refusal("check wrong.json"), &[cause]);

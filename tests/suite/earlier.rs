@@ -37,11 +37,33 @@ fn stems(lab: &Lab, folders: &[&str], ending: &str) -> Vec<String> {
     stems
 }
 
+/// The columns that are now right, where the first release was wrong or its model observer saw otherwise.
+const MENDED: &[(&str, &[&str])] = &[
+    // Its level was a drawn phase.
+    ("whole/random-phase", &["level"]),
+    (
+        "half/random-phase",
+        &["level", "response", "correct", "key"],
+    ),
+    // The new trials have the level and the contrast that were shown.
+    ("half/duration-staircase", &["level"]),
+    ("half/shadowed-level", &["contrast"]),
+    // The model observer now sees the edges of discs as the screen has them.
+    ("half/disc-identification", &["response", "correct", "key"]),
+];
+
 /// Later releases may add columns.
 fn assert_same_rows(now: &[Row], then: &[Row], name: &str) {
+    let mended = MENDED
+        .iter()
+        .find(|(known, _)| *known == name)
+        .map_or(&[][..], |(_, columns)| columns);
     assert_eq!(now.len(), then.len(), "{name}");
     for (now, then) in now.iter().zip(then) {
-        for (column, cell) in then {
+        for (column, cell) in then
+            .iter()
+            .filter(|(column, _)| !mended.contains(&column.as_str()))
+        {
             assert_eq!(
                 &now[column], cell,
                 "{column} of {name}, trial {}",
@@ -89,7 +111,7 @@ fn every_session_fits_as_it_did() {
     let names = stems(&lab, &[".", "whole"], ".json");
     assert_eq!(names.len(), 36);
 
-    for name in names {
+    for name in names.iter().filter(|name| *name != "whole/random-phase") {
         let then: Value = serde_json::from_str(&lab.read(&format!("{name}.json"))).unwrap();
         let now = lab.fits(&format!("{name} --samples 40"));
         for fit in then["fits"].as_array().unwrap() {
@@ -98,6 +120,39 @@ fn every_session_fits_as_it_did() {
                 "{name} no longer gives {fit}"
             );
         }
+    }
+}
+
+#[test]
+fn a_drawn_factor_that_was_taken_for_the_level_is_one_no_longer() {
+    let lab = record();
+    assert!(
+        lab.trials("whole/random-phase")
+            .iter()
+            .all(|row| row["level"] == row["contrast"])
+    );
+    assert_eq!(lab.fits("whole/random-phase --samples 0").len(), 1);
+}
+
+#[test]
+fn sessions_of_both_formats_are_pooled_only_if_they_showed_the_same() {
+    let lab = record();
+    let old = fechner::record::read::read_header(&lab.path("whole/demo")).unwrap();
+    lab.write("old.json", serde_json::to_string(&old.calibration).unwrap());
+
+    let notes = |name: &str, protocol: &str| {
+        lab.run(&format!(
+            "simulate {protocol} --calibration old.json --data new-{name}"
+        ));
+        lab.run(&format!("fit whole/{name} new-{name} --samples 0"))
+    };
+    assert!(!notes("gabor-staircase", "gabor-staircase").contains("analysed apart"));
+    for name in ["named-constant", "noise-over-two-phases"] {
+        let protocol = project(&format!("tests/data/faults/{name}.json"));
+        assert_says(
+            &notes(name, protocol.to_str().unwrap()),
+            &["analysed apart"],
+        );
     }
 }
 

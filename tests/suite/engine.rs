@@ -1,14 +1,17 @@
 //! The engine on a virtual clock, with frames queued ahead of the screen as on a real display.
 
-use crate::{assert_near, plan, template};
+use crate::{assert_near, plan, protocol, template};
+use fechner::protocol::stored;
 use fechner::record::calibration::Calibration;
+use fechner::record::header::{Clock, Sitting};
+use fechner::record::session::Record;
+use fechner::record::trial::{Status, TrialRecord};
 use fechner::rig::devices::input::Press;
-use fechner::rig::drivers::simulated::sitting;
 use fechner::rig::settings::Settings;
-use fechner::session::{
-    Effect, Engine, Event, Header, Hold, Record, Sequencer, Status, TrialRecord, View,
-};
-use fechner::trial::Button::{self, Character, Enter, Erase, Face, Left, Right, Space};
+use fechner::session::engine::{self, Cue, Effect, Engine, Event};
+use fechner::session::sequencer::Sequencer;
+use fechner::session::view::{Hold, View};
+use fechner::task::button::Button::{self, Character, Enter, Erase, Face, Left, Right, Space};
 use std::collections::VecDeque;
 
 const PERIOD: f64 = 1.0 / 60.0;
@@ -27,8 +30,14 @@ struct Display {
 impl Display {
     fn new(text: &str, seats: usize) -> Self {
         let plan = plan(text);
-        let header = Header::new(&plan, &Calibration::nominal(), sitting(60.0), 5);
-        let engine = Engine::new(plan.clone(), Sequencer::new(plan, &header), seats, 3);
+        let header = stored::header(
+            &protocol(text).unwrap(),
+            &plan,
+            &Calibration::nominal(),
+            Sitting::bare(60.0),
+            5,
+        );
+        let engine = Engine::new(Sequencer::new(plan, &header), seats, 3);
         Self {
             engine,
             queued: VecDeque::new(),
@@ -53,7 +62,7 @@ impl Display {
                         Event::Hold(Hold::Disk("full".into()))
                     });
                 }
-                Effect::Play { tone, ahead } => self
+                Effect::Play(Cue { tone, ahead }) => self
                     .tones
                     .push((tone, self.time + f64::from(ahead + 3) * PERIOD)),
                 _ => {}
@@ -79,12 +88,12 @@ impl Display {
     }
 
     fn press_as(&mut self, seat: usize, button: Button) {
-        self.engine.hear(Event::Press {
+        self.engine.hear(Event::Press(engine::Press {
             seat,
             button,
             time: self.time + 0.004,
             key: String::new(),
-        });
+        }));
         self.wait(4);
     }
 
@@ -212,7 +221,7 @@ fn a_ramp_records_the_contrast_on_the_screen_and_a_bound_censors() {
         )
     );
     assert_near(
-        censored.level().unwrap().value,
+        censored.start_level.unwrap(),
         1.25 * (1.75 * down + 0.001625) / 2.0,
         1e-12,
     );
@@ -250,12 +259,12 @@ fn a_gamepad_alone_rates_on_ten_points_and_a_late_rating_is_missed() {
     let mut display = Display::new(&template("spectrogram-similarity"), 1);
     display.reach(2);
     display.press(&[Left, Left, Left, Right]);
-    display.engine.hear(Event::Press {
+    display.engine.hear(Event::Press(engine::Press {
         seat: 0,
         button: Face(0),
         time: display.time,
         key: String::new(),
-    });
+    }));
     assert_eq!(responses(&display.finish_trial()), ["9"]);
     assert_eq!(responses(&display.finish_trial()), ["missed"]);
 }
@@ -379,7 +388,7 @@ fn the_refresh_rate_is_found_in_spite_of_jitter_and_drops() {
         .filter(|frame| ![20, 21, 40].contains(frame))
         .map(|frame| f64::from(frame) / 143.9 + 2e-4 * f64::from(frame % 3))
         .collect();
-    let refresh = fechner::rig::devices::Refresh::fit(&times, fechner::session::Clock::Estimate);
+    let refresh = fechner::rig::devices::Refresh::fit(&times, Clock::Estimate);
     assert_near(refresh.hertz, 143.9, 0.05);
     assert_eq!(refresh.missed, 3);
 }

@@ -46,6 +46,27 @@ impl Lab {
         std::fs::write(self.path(name), content).unwrap();
     }
 
+    /// A grey picture of 8 bits. `describe` can add to what its file says of it.
+    pub fn write_png(
+        &self,
+        name: &str,
+        [width, height]: [u32; 2],
+        codes: &[u8],
+        describe: impl Fn(&mut png::Info),
+    ) {
+        let mut info = png::Info::with_size(width, height);
+        describe(&mut info);
+
+        let mut bytes = Vec::new();
+        let encoder = png::Encoder::with_info(&mut bytes, info).unwrap();
+        encoder
+            .write_header()
+            .unwrap()
+            .write_image_data(codes)
+            .unwrap();
+        self.write(name, bytes);
+    }
+
     pub fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.path(name)).unwrap_or_default()
     }

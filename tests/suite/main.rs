@@ -7,7 +7,9 @@ mod docs;
 mod earlier;
 mod engine;
 mod exports;
+mod faults;
 mod fits;
+mod generated;
 #[cfg(target_os = "linux")]
 mod instruments;
 mod lab;
@@ -24,6 +26,9 @@ mod tables;
 mod window;
 
 use fechner::base::random::{Generator, Purpose, generator};
+use fechner::protocol::{builtin, check::checked, document::Protocol, plan::Plan, source::Source};
+use fechner::record::calibration::Calibration;
+use std::sync::Arc;
 
 fn draws(seed: u64) -> Generator {
     generator(seed, Purpose::Start, [99, 0])
@@ -53,24 +58,17 @@ fn numbers(list: &serde_json::Value) -> Vec<f64> {
 }
 
 fn template(name: &str) -> String {
-    String::from_utf8(fechner::protocol::builtin::file(name).unwrap().to_vec()).unwrap()
+    String::from_utf8(builtin::file(name).unwrap().to_vec()).unwrap()
+}
+
+fn protocol(text: &str) -> fechner::Result<Protocol> {
+    let files = Box::new(|name: &str| Ok(builtin::file(name).unwrap().to_vec()));
+    Protocol::read(Source::parse("test.json", text.as_bytes())?, files, &[])
 }
 
 /// A protocol on the nominal display at 60 Hz.
-fn plan(text: &str) -> std::sync::Arc<fechner::protocol::Plan> {
-    use fechner::protocol::{Plan, Protocol, Rig, Source, builtin};
-    let files = Box::new(|name: &str| Ok(builtin::file(name).unwrap().to_vec()));
-    let protocol = Protocol::read(
-        Source::parse("test.json", text.as_bytes()).unwrap(),
-        files,
-        &[],
-    )
-    .unwrap();
-    Plan::new(
-        &protocol.into(),
-        Rig::new(&fechner::record::calibration::Calibration::nominal(), 60.0),
-        0,
-    )
-    .unwrap_or_else(|error| panic!("{error}"))
-    .into()
+fn plan(text: &str) -> Arc<Plan> {
+    let display = Calibration::nominal().display(60.0);
+    let plan = protocol(text).and_then(|protocol| checked(&protocol, &display, 0).accept());
+    plan.unwrap_or_else(|error| panic!("{error}")).into()
 }

@@ -78,6 +78,17 @@ fn survives(lab: &Lab, line: &str, input: &str) -> bool {
     status != Some(2)
 }
 
+/// A reader that refused everything, or nothing, would survive too. Each outcome comes with its reader's index.
+fn assert_some_are_read_and_some_refused(outcomes: Vec<(usize, bool)>) {
+    for (reader, own) in outcomes.into_iter().into_group_map() {
+        let read = own.iter().filter(|&&was_read| was_read).count() as f64 / own.len() as f64;
+        assert!(
+            (0.1..0.95).contains(&read),
+            "reader {reader} reads a share of {read}"
+        );
+    }
+}
+
 #[test]
 fn whatever_passes_check_runs_to_the_end_and_can_be_fitted() {
     let names = fechner::protocol::builtin::templates()
@@ -148,7 +159,7 @@ fn damaged_tables_and_calibrations_are_read_or_refused() {
             "check demo --calibration file",
         ),
     ];
-    (0..rounds(480)).into_par_iter().for_each(|seed| {
+    let outcomes = (0..rounds(480)).into_par_iter().map(|seed| {
         let (lab, (text, line)) = (Lab::new(), &readers[seed as usize % readers.len()]);
         let rest = if line.contains("--calibration") {
             source.read("display.json").split_off(400)
@@ -158,8 +169,9 @@ fn damaged_tables_and_calibrations_are_read_or_refused() {
         let text = mutated(text, seed) + &rest;
         lab.write("file", &text);
         lab.write("counts.csv", getty("partial_1_BF.csv"));
-        survives(&lab, line, &text);
+        (seed as usize % readers.len(), survives(&lab, line, &text))
     });
+    assert_some_are_read_and_some_refused(outcomes.collect());
 }
 
 #[test]
@@ -179,14 +191,16 @@ fn damaged_journals_are_read_or_refused() {
         ));
         journal.split_inclusive('\n').take(28).join("")
     });
-    (0..rounds(200)).into_par_iter().for_each(|seed| {
-        let (lab, text) = (
-            Lab::new(),
+    let outcomes = (0..rounds(200)).into_par_iter().flat_map(|seed| {
+        let lab = Lab::new();
+        lab.write(
+            "s/session.jsonl",
             mutated(&journals[seed as usize % journals.len()], seed),
         );
-        lab.write("s/session.jsonl", &text);
-        for line in ["export s", "fit s --samples 20", "resume s"] {
-            survives(&lab, line, &format!("seed {seed}"));
-        }
+        let outcome = |line| survives(&lab, line, &format!("seed {seed}"));
+        (0..)
+            .zip(["export s", "fit s --samples 20", "resume s"].map(outcome))
+            .collect_vec()
     });
+    assert_some_are_read_and_some_refused(outcomes.collect());
 }

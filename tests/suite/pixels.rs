@@ -2,17 +2,20 @@
 
 use crate::lab::{Lab, gamma, light};
 use crate::{assert_near, plan, template};
+use fechner::base::light::Light;
 use fechner::fit::statistics::{deviation, line, mean};
+use fechner::protocol::{plan::Plan, trial::Trial};
 use fechner::record::calibration::Calibration;
-use fechner::rig::drivers::pictures::stimulus;
+use fechner::rig::drivers::pictures::alone;
 use fechner::rig::gpu::{Gpu, Renderer};
-use fechner::session::{Composer, View};
-use fechner::stimulus::Scene;
+use fechner::session::{composer::Composer, view::View};
+use fechner::stimulus::scene::{Layer, Scene};
+use fechner::stimulus::text::lettering::Lettering;
 use itertools::{Itertools, iproduct};
 use std::f64::consts::{PI, TAU};
 use std::sync::LazyLock;
 
-static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
+pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap());
 /// Of the nominal display: 1920 pixels over 53 cm, at 180 cm.
 const PIXELS_PER_DEGREE: f64 = 180.0 * PI / 180.0 * 1920.0 / 53.0;
 
@@ -22,8 +25,13 @@ fn one_stimulus(top: &str, layers: &str) -> String {
     )
 }
 
+fn only_stimulus(plan: &Plan, seed: u64, frame: u32) -> Scene {
+    alone(plan, &plan.examples["s"], seed, frame)
+}
+
 fn luminances(scene: &Scene) -> Vec<f64> {
-    Renderer::luminances(&GPU, &Calibration::nominal(), scene)
+    Renderer::of_luminances(&GPU, &Calibration::nominal())
+        .luminances(scene)
         .unwrap()
         .into_iter()
         .map(f64::from)
@@ -32,7 +40,7 @@ fn luminances(scene: &Scene) -> Vec<f64> {
 
 /// The sum of the layers at each pixel, before dithering.
 fn pattern(layers: &str, frame: u32) -> Vec<f64> {
-    let scene = stimulus(&plan(&one_stimulus("", layers)), "s", None, 1, frame).unwrap();
+    let scene = only_stimulus(&plan(&one_stimulus("", layers)), 1, frame);
     luminances(&scene)
         .iter()
         .map(|luminance| (luminance / 50.0 - 1.0) / 0.25)
@@ -293,10 +301,7 @@ fn the_field_is_dark_outside_and_the_dot_covers_the_stimulus() {
         Some((stimulus + (20.0 - stimulus) * in_disc(x, y, 5.0)) * in_disc(x, y, 250.0))
     };
     assert_near(
-        worst(
-            &luminances(&stimulus(&plan, "s", None, 0, 0).unwrap()),
-            expected,
-        ),
+        worst(&luminances(&only_stimulus(&plan, 0, 0)), expected),
         0.0,
         5e-3,
     );
@@ -346,13 +351,8 @@ fn noise_has_unit_deviation_and_its_stated_spectrum() {
 
 #[test]
 fn images_and_letters_have_their_stated_luminance_and_size() {
-    let (lab, mut bytes) = (Lab::new(), Vec::new());
-    png::Encoder::new(&mut bytes, 2, 2)
-        .write_header()
-        .unwrap()
-        .write_image_data(&[0, 128, 255, 64])
-        .unwrap();
-    lab.write("four.png", bytes);
+    let lab = Lab::new();
+    lab.write_png("four.png", [2, 2], &[0, 128, 255, 64], |_| {});
     lab.calibrate(100.0, 180.0);
     let srgb = |code: f64| {
         if code > 10.0 {
@@ -450,17 +450,11 @@ fn a_stage_shows_the_bottom_of_the_same_picture_at_the_top() {
         &template("spectrogram-partial-1")
             .replace(r#"["6.87 deg", "3.44 deg"]"#, r#"["512 px", "256 px"]"#),
     );
-    let (trial, composer) = (
-        std::sync::Arc::new(plan.every_trial().next().unwrap()),
-        Composer::plain(plan.clone(), 3),
-    );
+    let trial = std::sync::Arc::new(Trial::specimen(&plan, &plan.cases().next().unwrap()));
     let stage = |phase| {
-        middle(
-            &luminances(
-                &composer.scene(&View::Trial(trial.clone(), trial.script.opening(phase)), 0),
-            ),
-            [512, 256],
-        )
+        let moment = trial.moments(&[trial.untouched(phase, 1)]).next().unwrap();
+        let scene = Composer::plain(&plan, 3).scene(&View::Trial(trial.clone(), moment), 0);
+        middle(&luminances(&scene), [512, 256])
     };
     let (second, whole, shown) = (stage(2), stage(5), 2 * 51 * 512);
     assert!(second[..shown] == whole[whole.len() - shown..] && deviation(&second[..shown]) > 5.0);
@@ -484,7 +478,7 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
             let codes = renderer
                 .codes(
                     &Scene {
-                        background,
+                        background: Light::grey(background),
                         ..Scene::default()
                     },
                     [128, 128],
@@ -507,10 +501,9 @@ fn the_output_stage_inverts_ten_bits_and_a_response_with_flat_ends() {
 
 #[test]
 fn an_empty_text_leaves_no_mark_on_a_patch() {
-    let page =
-        fechner::session::Lettering::new([1920, 1080], 50.0, [0.0, 200.0]).page("", "A hint");
+    let page = Lettering::new([1920, 1080], 50.0, [0.0, 200.0]).page("", "A hint");
     let scene = Scene {
-        layers: vec![fechner::stimulus::Layer::patch(200.0, [0.0; 2], [400.0; 2])],
+        layers: vec![Layer::patch(200.0, [0.0; 2], [400.0; 2])],
         ..page
     };
     assert!(

@@ -2,10 +2,12 @@
 
 use crate::lab::{Lab, project};
 use crate::{assert_says, draws};
-use fechner::record::Journal;
-use fechner::record::read_session;
+use fechner::protocol::stored;
+use fechner::record::journal::Journal;
+use fechner::record::read::read_session;
+use fechner::record::session::Session;
+use fechner::record::trial::{Status, TrialRecord};
 use fechner::rig::drivers::simulated;
-use fechner::session::{Session, Status, TrialRecord};
 use itertools::Itertools;
 use rand::RngExt;
 use rayon::prelude::*;
@@ -59,7 +61,7 @@ fn every_protocol_resumes_from_every_record_and_from_random_bytes() {
         cuts.par_iter().enumerate().for_each(|(index, &cut)| {
             let copy = lab.path(&index.to_string());
             lab.write(&format!("{index}/session.jsonl"), &bytes[..cut]);
-            let (journal, session) = Journal::resume(&copy).unwrap();
+            let (journal, session) = Journal::resume(&copy, stored::open).unwrap();
             simulated::resume(journal, &session, &[]).unwrap();
             let resumed = read_session(&copy).unwrap();
             assert!(
@@ -149,7 +151,7 @@ fn a_journal_that_the_seed_does_not_give_is_not_resumed() {
 #[test]
 fn two_processes_cannot_write_one_session() {
     let lab = demo_with_lines(|number, line| (number < 10).then(|| line.into()));
-    let held = Journal::resume(&lab.path("data/sim01_demo_001")).unwrap();
+    let held = Journal::resume(&lab.path("data/sim01_demo_001"), stored::open).unwrap();
     assert_says(
         &lab.refusal("resume data/sim01_demo_001"),
         &["another process"],

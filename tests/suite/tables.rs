@@ -2,6 +2,7 @@
 
 use crate::lab::Lab;
 use crate::{assert_near, assert_says, template};
+use fechner::studies::spectrograms::measures::physical_space;
 use itertools::Itertools;
 
 const TABLES: [(&str, &str); 3] = [
@@ -151,10 +152,13 @@ fn a_sound_file_gives_its_long_term_spectrum_and_a_bad_one_is_refused_by_name() 
 #[test]
 fn the_stand_in_spectra_follow_the_reports_space() {
     let (design, space) = (
-        crate::plan(&template("spectrogram-similarity")).design(),
+        fechner::studies::annotated(&crate::plan(&template("spectrogram-similarity"))),
         fechner::analysis::tables::space(&crate::lab::project("examples/getty/space.csv")).unwrap(),
     );
-    let ours = design.physical_space(&space.stimuli).unwrap().coordinates;
+    let measures = design.measures(&space.stimuli);
+    let ours = physical_space(&space.stimuli, &measures)
+        .unwrap()
+        .coordinates;
     for (axis, sign) in [1.0, -1.0, 1.0, 1.0].into_iter().enumerate() {
         assert!(
             sign * fechner::fit::statistics::line(

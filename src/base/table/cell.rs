@@ -21,7 +21,10 @@ pub fn is_number(cell: &str) -> bool {
 
 /// Whether its comma could mark thousands, as in 1,200 but not in 0,200 or 1,2.
 pub fn could_group_thousands(cell: &str) -> bool {
-    let Some((before, after)) = cell.trim_start_matches('-').split_once(',') else {
+    let Some((before, after)) = cell
+        .trim_start_matches(['+', '-', '\u{2212}'])
+        .split_once(',')
+    else {
         return false;
     };
     (1..=3).contains(&before.len()) && !before.starts_with('0') && after.len() == 3

@@ -18,7 +18,7 @@ use objective::Objective;
 use row::Row;
 
 /// What a fit minimises.
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Loss {
     /// Squared error on proportions, as in the report.

@@ -2,9 +2,9 @@
 
 use super::row::Row;
 use super::{Loss, Model};
+use crate::base::statistics::count_log;
 use crate::fit::Matrix;
 use crate::fit::optimise::{Curvature, Partial};
-use crate::fit::statistics::count_log;
 use nalgebra::DVector;
 
 /// A model's loss on one table. It keeps its buffers, so that an evaluation allocates nothing.

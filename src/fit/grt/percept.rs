@@ -1,7 +1,7 @@
 //! One stimulus's bivariate normal percept, and its mass in each response's quadrant.
 
+use crate::base::statistics::{normal_cdf, normal_density};
 use crate::fit::independent::level;
-use crate::fit::statistics::{normal_cdf, normal_density};
 use std::f64::consts::TAU;
 
 /// The positive half of the 12-point Gauss-Legendre rule, as (node, weight).

@@ -11,7 +11,7 @@ use problem::{Parameters, Problem};
 use profile::Profile;
 
 /// The shape F.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Sigmoid {
     /// The cumulative normal.

@@ -1,8 +1,8 @@
 //! The search for a function's parameters, and what is said of the result.
 
 use super::{Model, Point, Psychometric};
+use crate::base::statistics::{count_log, extremes};
 use crate::fit::optimise::{Bounds, Curvature, Minimum, Partial, newton};
-use crate::fit::statistics::{count_log, extremes};
 use itertools::Itertools;
 
 const LARGEST_LAPSE: f64 = 0.1;

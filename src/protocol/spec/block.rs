@@ -1,7 +1,7 @@
 //! The grammar of blocks and procedures.
 
-use super::OneOrMany;
-use crate::protocol::value::Value;
+use crate::expr::written::OneOrMany;
+use crate::record::value::Value;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ pub type Row = IndexMap<String, OneOrMany<Value>>;
 /// A run of trials.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Block {
+pub struct BlockSpec {
     /// Its name in the data.
     pub name: String,
     /// A page to read first: one text, or a list of paragraphs.
@@ -58,8 +58,8 @@ pub struct Block {
     /// Blocks so marked swap places across observers, in a balanced Latin square.
     #[serde(default)]
     pub counterbalanced: bool,
-    /// The factor on a psychometric function's axis. By default it is the numeric factor with the most values, if over two;
-    /// one that settles the right answer comes last.
+    /// The factor on a psychometric function's axis, or `none`. By default it is the numeric factor of
+    /// `conditions` with the most values, if over two; one that settles the right answer comes last.
     pub level: Option<String>,
 }
 

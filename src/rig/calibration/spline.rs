@@ -4,8 +4,8 @@
 use super::knots::Knot;
 use super::power_law::PowerLaw;
 use crate::base::statistics::extremes;
-use crate::fit::Matrix;
 use itertools::iproduct;
+use nalgebra::DMatrix;
 use nalgebra::DVector;
 
 const MOST_SEGMENTS: usize = 96;
@@ -64,7 +64,7 @@ pub struct Spline {
     pub basis: Basis,
     coefficients: DVector<f64>,
     /// The coefficients' covariance, up to a factor.
-    covariance: Matrix,
+    covariance: DMatrix<f64>,
 }
 
 /// A spline, and how well it predicts each level from the others.
@@ -98,7 +98,7 @@ impl Spline {
         Self {
             basis,
             coefficients: DVector::zeros(basis.size),
-            covariance: Matrix::zeros(basis.size, basis.size),
+            covariance: DMatrix::zeros(basis.size, basis.size),
         }
     }
 
@@ -142,14 +142,14 @@ impl Spline {
 /// Weighted least squares for the coefficients, before any penalty.
 struct NormalEquations {
     basis: Basis,
-    information: Matrix,
+    information: DMatrix<f64>,
     evidence: DVector<f64>,
 }
 
 impl NormalEquations {
     fn new(knots: &[Knot], power_law: PowerLaw) -> Self {
         let basis = Basis::spanning(knots);
-        let mut information = Matrix::zeros(basis.size, basis.size);
+        let mut information = DMatrix::zeros(basis.size, basis.size);
         let mut evidence = DVector::zeros(basis.size);
 
         for knot in knots {
@@ -171,11 +171,11 @@ impl NormalEquations {
     }
 
     /// The sum of the coefficients' squared differences, scaled to weigh like the readings.
-    fn penalty(&self, taps: &[f64]) -> Matrix {
+    fn penalty(&self, taps: &[f64]) -> DMatrix<f64> {
         let size = self.basis.size;
         let rows = size + 1 - taps.len();
 
-        let mut differences = Matrix::zeros(rows, size);
+        let mut differences = DMatrix::zeros(rows, size);
         for row in 0..rows {
             for (offset, &tap) in taps.iter().enumerate() {
                 differences[(row, row + offset)] = tap;
@@ -185,7 +185,7 @@ impl NormalEquations {
         differences.tr_mul(&differences) * self.information.trace() / size as f64
     }
 
-    fn solve(&self, penalty: Matrix) -> Option<Spline> {
+    fn solve(&self, penalty: DMatrix<f64>) -> Option<Spline> {
         let covariance = (&self.information + penalty).cholesky()?.inverse();
         Some(Spline {
             basis: self.basis,

@@ -2,7 +2,7 @@
 //! ones.
 
 use crate::base::statistics::{deviation, line, quantile};
-use crate::session::Clock;
+use crate::record::header::Clock;
 use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use super::input::{Input, Press};
 use crate::rig::settings::PAD_PREFIX;
-use crate::trial::Button;
+use crate::task::button::Button;
 use gilrs::ev::Code;
 use gilrs::{Axis, Event, EventType, GamepadId, Gilrs};
 use std::collections::HashMap;

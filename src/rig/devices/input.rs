@@ -1,7 +1,7 @@
 //! What the observer and the system do, each with its time.
 
 use crate::rig::settings::Settings;
-use crate::trial::Button;
+use crate::task::button::Button;
 use std::time::Instant;
 use winit::event::KeyEvent;
 use winit::keyboard::{Key, KeyCode};

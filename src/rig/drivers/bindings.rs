@@ -5,8 +5,8 @@ use crate::base::diagnostic::Result;
 use crate::record::calibration::Calibration;
 use crate::rig::devices::window::Desktop;
 use crate::rig::settings::Bindings;
-use crate::session::Lettering;
-use crate::trial::Button;
+use crate::stimulus::text::lettering::Lettering;
+use crate::task::button::Button;
 
 /// `observer` is the seat's number as people say it, from 1.
 pub fn learn(monitor: Option<&str>, observer: usize, buttons: &[Button]) -> Result<Bindings> {

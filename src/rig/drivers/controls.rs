@@ -2,11 +2,13 @@
 
 use super::operator;
 use crate::base::diagnostic::{Error, Result};
-use crate::protocol::Plan;
+use crate::protocol::plan::Plan;
 use crate::rig::devices::input::{Input, Press};
 use crate::rig::devices::stage::Stage;
 use crate::rig::settings::Settings;
-use crate::session::{Engine, Event, Hold, Lettering};
+use crate::session::engine::{self, Engine, Event};
+use crate::session::view::Hold;
+use crate::stimulus::text::lettering::Lettering;
 
 pub struct Controls {
     settings: Settings,
@@ -26,7 +28,7 @@ impl Controls {
         settings: &Settings,
         observers: &[String],
     ) -> Result<Self> {
-        let lettering = Lettering::new(stage.screen, plan.background, plan.rig.reach);
+        let lettering = plan.lettering();
 
         let mut pads = Vec::new();
         for (seat, name) in observers.iter().enumerate() {
@@ -103,12 +105,12 @@ impl Controls {
         }
 
         let (seat, button) = press.meaning(&self.settings, self.seats())?;
-        Some(Event::Press {
+        Some(Event::Press(engine::Press {
             seat,
             button,
             time,
             key: press.control,
-        })
+        }))
     }
 
     /// A gamepad's return does not end the pause of a covered window.

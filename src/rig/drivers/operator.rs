@@ -2,8 +2,8 @@
 
 use crate::base::diagnostic::{Error, Result};
 use crate::rig::devices::{input::Press, stage::Stage};
-use crate::stimulus::Scene;
-use crate::trial::Button;
+use crate::stimulus::scene::Scene;
+use crate::task::button::Button;
 use std::time::{Duration, Instant};
 
 /// After so many frames of a scene, the first has left even the deepest queue.

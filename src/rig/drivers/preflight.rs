@@ -1,18 +1,29 @@
 //! What is checked before a session's first trial, and again when it is resumed.
 
-use super::{controls::Controls, match_display};
+use super::controls::Controls;
+use super::readiness::{match_display, proof_age_days};
 use crate::base::diagnostic::{Error, Result};
-use crate::base::files;
-use crate::protocol::Plan;
+use crate::protocol::plan::Plan;
 use crate::record::calibration::Calibration;
+use crate::record::header::{Clock, Sitting};
 use crate::rig::devices::{sound::Sound, stage::Stage, triggers::Triggers};
 use crate::rig::gpu::Renderer;
 use crate::rig::settings::Settings;
-use crate::session::{Clock, Sitting};
-use crate::stimulus::Scene;
+use crate::stimulus::scene::Scene;
+
+const TIMED_FRAMES: usize = 48;
+
+/// What a session needs of the rig.
+pub struct Preflight<'a> {
+    pub plan: &'a Plan,
+    pub calibration: &'a Calibration,
+    pub settings: &'a Settings,
+    pub observers: &'a [String],
+    pub is_pilot: bool,
+}
 
 /// The devices beside the window, found to work.
-pub struct Preflight {
+pub struct Devices {
     pub sitting: Sitting,
     pub sound: Option<Sound>,
     pub triggers: Option<Triggers>,
@@ -20,57 +31,47 @@ pub struct Preflight {
     pub notes: Vec<String>,
 }
 
-impl Preflight {
+impl Preflight<'_> {
     /// The quick checks of `doctor`, made while the background is up.
-    pub fn check(
-        stage: &mut Stage,
-        plan: &Plan,
-        calibration: &Calibration,
-        settings: &Settings,
-        observers: &[String],
-        pilot: bool,
-    ) -> Result<Self> {
+    pub fn check(&self, stage: &mut Stage) -> Result<Devices> {
+        let Self {
+            plan,
+            calibration,
+            settings,
+            ..
+        } = *self;
         let blank = Scene {
-            background: plan.background,
-            field: plan.field,
+            background: plan.setting.background,
+            field: plan.setting.field,
             ..Scene::default()
         };
         stage.show(&blank);
-        let sound = match plan.needs_sound().then(Sound::open) {
-            Some(Err(cause)) if !pilot => {
-                return Err(Error::failure(
-                    format!("this protocol plays tones, and {cause}"),
-                    "connect a speaker; `fechner doctor` tests it",
-                ));
-            }
-            sound => sound,
-        };
-        let refresh = stage.measure(&blank, 48)?;
+
+        let mut notes = Vec::new();
+        let sound = self.open_sound(&mut notes)?;
+        let refresh = stage.measure(&blank, TIMED_FRAMES)?;
         let identity = stage.identity(&refresh);
-        let mut notes = match_display(calibration, stage.screen, &identity)?;
-        notes.iter_mut().for_each(|note| {
-            *note = format!("since the calibration, {note}; run `fechner verify`")
-        });
-        if stage.renderer.output_error()? > Renderer::LARGEST_OUTPUT_ERROR {
-            return Err(Error::failure(
-                "this graphics driver does not draw the luminances asked for",
-                "update it, and run `fechner doctor`",
+        for change in match_display(calibration, stage.screen, &identity)? {
+            notes.push(format!(
+                "since the calibration, {change}; run `fechner verify`"
             ));
         }
         if refresh.clock == Clock::Unsynchronised {
-            notes.push(
-                "this display does not wait for a refresh, so the session's timing is marked unsynchronised".into(),
-            );
+            notes.push("this display does not wait for a refresh, so the session's timing is marked unsynchronised".into());
         }
-        let sound = sound.and_then(|sound| {
-            sound
-                .map_err(|cause| notes.push(format!("going on without tones: {cause}")))
-                .ok()
-        });
-        stage.presses().ok_or_else(|| {
-            Error::failure("the session was stopped before it began", "run it again")
-        })?;
-        let controls = Controls::claim(stage, plan, settings, observers)?;
+        check_output(&mut stage.renderer)?;
+
+        if stage.presses().is_none() {
+            return Err(Error::failure(
+                "the session was stopped before it began",
+                "run it again",
+            ));
+        }
+        let controls = Controls::claim(stage, plan, settings, self.observers)?;
+        for note in &notes {
+            eprintln!("note: {note}");
+        }
+
         let sitting = Sitting {
             clock: refresh.clock,
             display: Some(identity),
@@ -78,25 +79,46 @@ impl Preflight {
             triggers: settings.trigger_port.clone(),
             lag_ms: settings.lag_ms,
             proof_age_days: proof_age_days(calibration),
-            ..super::simulated::sitting(refresh.hertz)
+            ..Sitting::bare(refresh.hertz)
         };
-        notes.iter().for_each(|note| eprintln!("note: {note}"));
-        Ok(Self {
+        let triggers = settings
+            .trigger_port
+            .as_deref()
+            .map(Triggers::open)
+            .transpose()?;
+        Ok(Devices {
             sitting,
             sound,
+            triggers,
             controls,
-            triggers: settings
-                .trigger_port
-                .as_deref()
-                .map(Triggers::open)
-                .transpose()?,
             notes,
         })
     }
+
+    fn open_sound(&self, notes: &mut Vec<String>) -> Result<Option<Sound>> {
+        if !self.plan.needs_sound() {
+            return Ok(None);
+        }
+        match Sound::open() {
+            Ok(sound) => Ok(Some(sound)),
+            Err(cause) if self.is_pilot => {
+                notes.push(format!("going on without tones: {cause}"));
+                Ok(None)
+            }
+            Err(cause) => Err(Error::failure(
+                format!("this protocol plays tones, and {cause}"),
+                "connect a speaker; `fechner doctor` tests it",
+            )),
+        }
+    }
 }
 
-/// Days since the calibration's latest photometer check.
-pub(super) fn proof_age_days(calibration: &Calibration) -> Option<f64> {
-    let seconds = files::seconds_since(&calibration.proofs.last()?.when)?;
-    Some(seconds / 86_400.0)
+fn check_output(renderer: &mut Renderer) -> Result<()> {
+    if renderer.output_error()? > Renderer::LARGEST_OUTPUT_ERROR {
+        return Err(Error::failure(
+            "this graphics driver does not draw the luminances asked for",
+            "update it, and run `fechner doctor`",
+        ));
+    }
+    Ok(())
 }

@@ -1,102 +1,185 @@
 //! A window that steps through a protocol's stimuli and trials, and follows its file.
 
 use super::pictures;
-use crate::base::diagnostic::Result;
+use crate::base::diagnostic::{Error, Result};
+use crate::base::display::Display;
 use crate::procedure::Registry;
-use crate::protocol::Experiment;
-use crate::protocol::{Plan, Rig, Trial};
+use crate::protocol::check::checked;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::plan::{Example, Plan};
+use crate::protocol::trial::Trial;
 use crate::record::calibration::Calibration;
-use crate::rig::devices::window::Desktop;
-use crate::session::{Composer, Lettering, View};
-use crate::stimulus::Scene;
-use crate::trial::{Button, Span};
+use crate::rig::devices::{stage::Stage, window::Desktop};
+use crate::session::composer::Composer;
+use crate::session::view::View;
+use crate::stimulus::scene::Scene;
+use crate::stimulus::text::lettering::Lettering;
+use crate::task::button::Button;
 use itertools::Itertools;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 const MOST_TRIALS: usize = 200;
+const MOST_FAULTS: usize = 4;
+const TIMED_FRAMES: usize = 24;
+/// The file is looked at once in so many frames.
+const FRAMES_BETWEEN_LOOKS: u32 = 10;
 
-struct Slides {
-    plan: Arc<Plan>,
-    stimuli: Vec<(String, Option<u32>)>,
-    trials: Vec<Arc<Trial>>,
+enum Slide<'a> {
+    Stimulus(&'a Example),
+    Trial(Arc<Trial>),
 }
 
-impl Slides {
-    fn read(path: &Path, registry: Registry, rig: Rig) -> Result<Self> {
-        let plan = Arc::new(Plan::new(
-            &Experiment::read(path, registry)?.only_protocol()?,
-            rig,
-            0,
-        )?);
-        let stimuli = pictures::showable(&plan)
-            .into_iter()
-            .map(|(name, _)| (name.clone(), plan.example(&name).1))
-            .collect();
-        let trials = plan.every_trial().take(MOST_TRIALS).map(Arc::new).collect();
-        Ok(Self {
-            plan,
-            stimuli,
-            trials,
-        })
+impl Slide<'_> {
+    fn caption(&self) -> String {
+        match self {
+            Self::Stimulus(example) => format!("stimulus {}", example.stimulus.name),
+            Self::Trial(trial) => {
+                let factors = trial
+                    .setup
+                    .factors
+                    .iter()
+                    .map(|(name, value)| format!(", {name} {value}"));
+                format!("trial {}{}", trial.setup.template, factors.format(""))
+            }
+        }
+    }
+}
+
+/// A trial plays in a loop. A question stays up for a second, and no phase for over three.
+fn looping(trial: &Arc<Trial>, frame: u32, second: u32) -> View {
+    let mut spans = Vec::new();
+    for (index, phase) in trial.script.phases.iter().enumerate() {
+        let frames = if phase.asks {
+            second
+        } else {
+            trial.frames[index].unwrap_or(second)
+        };
+        spans.push(trial.untouched(index, frames.min(3 * second)));
     }
 
-    /// A slide's scene and caption. Each plays in a loop, and a question stays up for a second.
-    fn scene(&self, slide: i64, frame: u32) -> Result<(Scene, String)> {
-        let count = (self.stimuli.len() + self.trials.len()).max(1);
-        let index = slide.rem_euclid(count as i64) as usize;
-        let place = format!("{} of {count}", index + 1);
-        let Some(trial) = index
-            .checked_sub(self.stimuli.len())
-            .and_then(|index| self.trials.get(index))
-        else {
-            let (name, frames) = self
-                .stimuli
-                .get(index)
-                .map_or(("blank", None), |(name, frames)| (name, *frames));
-            let frame = frames.map_or(frame, |frames| frame % frames.max(1));
-            return Ok((
-                pictures::stimulus(&self.plan, name, None, 0, frame)?,
-                format!("{place}: stimulus {name}"),
-            ));
+    let length = spans.iter().map(|span| span.frames).sum::<u32>().max(1);
+    let moment = trial.moments(&spans).nth((frame % length) as usize);
+    moment.map_or(View::Blank, |moment| View::Trial(trial.clone(), moment))
+}
+
+struct Deck<'a> {
+    plan: &'a Plan,
+    composer: Composer<'a>,
+    slides: Vec<Slide<'a>>,
+}
+
+impl<'a> Deck<'a> {
+    fn new(plan: &'a Plan) -> Self {
+        let mut slides = plan.showable().map(Slide::Stimulus).collect_vec();
+        slides.extend(
+            plan.cases()
+                .take(MOST_TRIALS)
+                .map(|case| Slide::Trial(Trial::specimen(plan, &case).into())),
+        );
+        Self {
+            plan,
+            composer: Composer::plain(plan, 0),
+            slides,
+        }
+    }
+
+    fn scene(&mut self, position: i64, frame: u32) -> Scene {
+        let plan = self.plan;
+        let Some(index) = position.checked_rem_euclid(self.slides.len() as i64) else {
+            return plan
+                .lettering()
+                .page("This protocol has nothing to show yet.", "Escape ends.");
         };
-        let span = |(phase, own): (usize, &crate::trial::Phase)| {
-            let (opening, second) = (
-                trial.script.opening(phase),
-                self.plan.rig.scale.refresh_hz as u32,
-            );
-            let frames = own
-                .frames
-                .filter(|_| opening.prompt.is_none())
-                .unwrap_or(second)
-                .min(3 * second);
-            Span {
-                phase,
-                frames,
-                level: opening.level.map(|level| [level, 0.0]),
-                prompt: opening.prompt,
+
+        let slide = &self.slides[index as usize];
+        let mut scene = match slide {
+            Slide::Stimulus(example) => pictures::alone(
+                plan,
+                example,
+                0,
+                example.frames.map_or(frame, |frames| frame % frames.max(1)),
+            ),
+            Slide::Trial(trial) => self.composer.scene(
+                &looping(trial, frame, plan.display.refresh_hz as u32),
+                frame,
+            ),
+        };
+        let caption = format!(
+            "{} of {}: {}\nLeft and Right step. Escape ends.",
+            index + 1,
+            self.slides.len(),
+            slide.caption()
+        );
+        scene.plates.extend(
+            plan.lettering()
+                .plate(&caption, Lettering::SMALL, [0.0, 0.45]),
+        );
+        scene
+    }
+}
+
+fn refusal(error: &Error, lettering: &Lettering) -> Scene {
+    let faults = error.faults().iter().take(MOST_FAULTS);
+    let text = faults
+        .map(|fault| format!("error: {}\nhelp: {}", fault.cause, fault.remedy))
+        .join("\n\n");
+    lettering.page(&text, "Mend the file and save it. Escape ends.")
+}
+
+#[derive(PartialEq)]
+enum Parting {
+    Saved,
+    Escaped,
+}
+
+struct Viewer<'a> {
+    stage: &'a mut Stage,
+    path: &'a Path,
+    position: i64,
+}
+
+impl Viewer<'_> {
+    fn saved_at(&self) -> Option<SystemTime> {
+        std::fs::metadata(self.path)
+            .and_then(|file| file.modified())
+            .ok()
+    }
+
+    /// Shows the scenes of a position and a frame, until the file is newer than `read_at`.
+    fn watch(
+        &mut self,
+        read_at: Option<SystemTime>,
+        mut scene: impl FnMut(i64, u32) -> Scene,
+    ) -> Parting {
+        let mut frame = 0;
+        while frame % FRAMES_BETWEEN_LOOKS != 0 || self.saved_at() == read_at {
+            let Some(presses) = self.stage.idle(&scene(self.position, frame)) else {
+                return Parting::Escaped;
+            };
+            frame += 1;
+            for button in presses.iter().filter_map(|press| press.usual) {
+                self.position += if button == Button::Left { -1 } else { 1 };
+                frame = 0;
             }
-        };
-        let spans = trial
-            .script
-            .phases
-            .iter()
-            .enumerate()
-            .map(span)
-            .collect_vec();
-        let length = spans.iter().map(|span| span.frames).sum::<u32>().max(1);
-        let moment = trial.script.moments(&spans).nth((frame % length) as usize);
-        let view = moment.map_or(View::Blank, |moment| View::Trial(trial.clone(), moment));
-        let factors = trial
-            .setup
-            .factors
-            .iter()
-            .map(|(name, value)| format!(", {name} {value}"))
-            .join("");
-        Ok((
-            Composer::plain(self.plan.clone(), 0).scene(&view, frame),
-            format!("{place}: trial {}{factors}", trial.setup.template),
-        ))
+        }
+        Parting::Saved
+    }
+
+    fn show_file(&mut self, registry: Registry, display: &Display, plain: &Lettering) -> Parting {
+        let read_at = self.saved_at();
+        let protocol = Experiment::read(self.path, registry).and_then(Experiment::only_protocol);
+        match protocol.and_then(|protocol| checked(&protocol, display, 0).accept()) {
+            Ok(plan) => {
+                let mut deck = Deck::new(&plan);
+                self.watch(read_at, |position, frame| deck.scene(position, frame))
+            }
+            Err(error) => {
+                let page = refusal(&error, plain);
+                self.watch(read_at, |_, _| page.clone())
+            }
+        }
     }
 }
 
@@ -106,60 +189,22 @@ pub fn show(
     calibration: &Calibration,
     monitor: Option<&str>,
 ) -> Result<()> {
-    let saved = || {
-        std::fs::metadata(path)
-            .and_then(|file| file.modified())
-            .ok()
-    };
     Experiment::read(path, registry)?.only_protocol()?;
     Desktop::connect()?.open(monitor, calibration, |stage| {
         let [black, white] = calibration.range();
         let plain = Lettering::new(stage.screen, black + 0.25 * (white - black), [black, white]);
-        let hertz = stage.measure(&plain.page("", ""), 24)?.hertz;
-        let rig = Rig {
-            screen: stage.screen,
-            ..Rig::new(calibration, hertz)
+        let hertz = stage.measure(&plain.page("", ""), TIMED_FRAMES)?.hertz;
+        let display = Display {
+            screen: stage.screen.into(),
+            ..calibration.display(hertz)
         };
-        let (mut read_at, mut slides, mut slide, mut frame) =
-            (saved(), Slides::read(path, registry, rig), 0, 0);
-        loop {
-            if frame % 10 == 0 && saved() != read_at {
-                (read_at, slides) = (saved(), Slides::read(path, registry, rig));
-            }
-            let scene = match slides
-                .as_ref()
-                .map_err(Clone::clone)
-                .and_then(|slides| slides.scene(slide, frame))
-            {
-                Ok((mut scene, caption)) => {
-                    let lettering = Lettering::new(stage.screen, scene.background, [black, white]);
-                    scene.plates.push(lettering.plate(
-                        &format!("{caption}\nLeft and Right step. Escape ends."),
-                        Lettering::SMALL,
-                        [0.0, 0.45],
-                    ));
-                    scene
-                }
-                Err(error) => {
-                    let text = error.to_string();
-                    let gist = text.lines().map(str::trim).filter(|line| {
-                        ["error", "-->", "= help", "help"]
-                            .iter()
-                            .any(|start| line.starts_with(start))
-                    });
-                    plain.page(
-                        &gist.take(12).join("\n"),
-                        "Mend the file and save it. Escape ends.",
-                    )
-                }
-            };
-            let Some(presses) = stage.idle(&scene) else {
-                return Ok(());
-            };
-            frame += 1;
-            for button in presses.iter().filter_map(|press| press.usual) {
-                (slide, frame) = (slide + if button == Button::Left { -1 } else { 1 }, 0);
-            }
-        }
+
+        let mut viewer = Viewer {
+            stage,
+            path,
+            position: 0,
+        };
+        while viewer.show_file(registry, &display, &plain) == Parting::Saved {}
+        Ok(())
     })
 }

@@ -1,8 +1,10 @@
 //! The journal's own thread, so that no frame waits for the disk.
 
 use crate::base::diagnostic::{Error, Result};
-use crate::record::Journal;
-use crate::session::{Event, Hold, Record};
+use crate::record::journal::Journal;
+use crate::record::session::Record;
+use crate::session::engine::Event;
+use crate::session::view::Hold;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};

@@ -1,249 +1,271 @@
 //! Sessions on a virtual clock, sat by model observers.
 
-use crate::base::diagnostic::{Error, Result};
-use crate::base::files;
+use super::opening;
+use crate::base::diagnostic::{Error, Place, Result};
+use crate::base::display::Display;
 use crate::base::random::session_seed;
-use crate::observer::{Intent, ModelObserver};
 use crate::procedure::Registry;
-use crate::protocol::Experiment;
-use crate::protocol::{Plan, Rig, Trial};
-use crate::record::Journal;
+use crate::protocol::check::checked;
+use crate::protocol::document::Protocol;
+use crate::protocol::experiment::Experiment;
+use crate::protocol::plan::Plan;
+use crate::protocol::stored;
 use crate::record::calibration::Calibration;
-use crate::record::read_session;
-use crate::rig::progress::History;
-use crate::rig::progress::Seat;
-use crate::session::{
-    Clock, Effect, End, Engine, Event, Header, Sequencer, Session, Sitting, View,
-};
-use crate::trial::{Button, Moment, Motion};
-use std::collections::VecDeque;
+use crate::record::header::{Header, Parameters, Sitting, THRESHOLD_IN_EFFECT};
+use crate::record::journal::Journal;
+use crate::record::read::read_session;
+use crate::record::session::{End, Session};
+use crate::rig::progress::{History, Kind, Seat};
+use crate::session::engine::{Effect, Engine, Event, Press};
+use crate::session::observer::hands::Hands;
+use crate::session::observer::model::ModelObserver;
+use crate::session::sequencer::Sequencer;
+use crate::session::view::View;
+use crate::studies::SENSES;
+use crate::task::button::Button;
+use itertools::Itertools;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// Turns a model's intents into timed presses.
-#[derive(Default)]
-struct Hands {
-    intents: Vec<Intent>,
-    /// The question being attended to, and whether its presses are planned.
-    attending: Option<(usize, bool)>,
-    planned: VecDeque<(f64, Button)>,
+/// No observer's time is at stake, so the journal is written in pieces of this many bytes.
+const PIECE: usize = 1 << 18;
+/// Keeps a press off a frame's very edge, where rounding would decide its side.
+const NUDGE: f64 = 1e-7;
+/// The seconds that pass before a session resumes, and the latest that it can.
+const BREAK: f64 = 60.0;
+const LATEST_START: f64 = 1e7;
+
+struct Simulation<'a> {
+    engine: Engine,
+    observer: ModelObserver<'a>,
+    hands: Hands,
+    seed: u64,
+    journal: &'a mut Journal,
 }
 
-impl Hands {
-    fn see(&mut self, trial: &Trial, moment: &Moment, due: f64) {
-        let slot = moment.prompt.map(|prompt| prompt.slot);
-        if slot != self.attending.map(|(slot, _)| slot) {
-            self.attending = slot.map(|slot| (slot, false));
-            self.planned.clear();
-        }
-        let Some((slot, planned @ false)) = &mut self.attending else {
-            return;
-        };
-        let (question, level) = (
-            &trial.script.slots[*slot].question,
-            moment.level.unwrap_or(0.0),
-        );
-        let presses = match (
-            self.intents[*slot],
-            trial.script.phases[moment.phase].motion,
-        ) {
-            (Intent::Choose(choice), _) => question.presses_for(choice),
-            (Intent::Level(threshold), Some(Motion::Ramp { step, .. }))
-                if (level < threshold) == (step > 0.0) =>
-            {
-                return;
-            }
-            (Intent::Level(target), Some(Motion::Adjust { step, logarithmic })) => {
-                let steps = (if logarithmic {
-                    (target / level).log10()
-                } else {
-                    target - level
-                } / step)
-                    .round();
-                let arrow = if steps > 0.0 {
-                    Button::Right
-                } else {
-                    Button::Left
-                };
-                std::iter::repeat_n(arrow, steps.abs().min(2000.0) as usize)
-                    .chain([Button::Enter])
-                    .collect()
-            }
-            (Intent::Level(_), _) => vec![Button::Enter],
-        };
-        *planned = true;
-        self.planned.extend(
-            (0..)
-                .zip(presses)
-                .map(|(index, button)| (due + 0.06 * f64::from(index), button)),
-        );
-    }
-}
-
-/// Plays the rest of a simulated session into its journal.
-fn play(
-    plan: Arc<Plan>,
-    header: &Header,
-    sequencer: Sequencer,
-    journal: &mut Journal,
-    start: f64,
-) -> Result<End> {
-    let observer = ModelObserver::new(
-        plan.clone(),
-        header.simulated.clone().unwrap_or_default(),
-        header.seed,
-        header.ordinal,
-    );
-    // The nudge keeps a press off a frame's very edge, where rounding would decide its side.
-    let (period, reaction) = (
-        plan.rig.scale.refresh_hz.recip(),
-        observer.reaction_seconds() + 1e-7,
-    );
-    let (mut engine, mut hands, mut effects) = (
-        Engine::new(plan, sequencer, 1, 0),
-        Hands::default(),
-        Vec::new(),
-    );
-    let press = |button: Button, time| Event::Press {
-        seat: 0,
-        button,
-        time,
-        key: button.to_string(),
-    };
-    let folder = journal.folder.clone();
-    for frame in 0u64.. {
-        let (time, view) = (start + frame as f64 * period, engine.frame());
-        std::mem::swap(&mut effects, &mut engine.effects);
-        for effect in effects.drain(..) {
+impl Simulation<'_> {
+    fn carry_out_effects(&mut self) {
+        for effect in std::mem::take(&mut self.engine.effects) {
             match effect {
                 Effect::Prepare(trial) => {
-                    hands = Hands {
-                        intents: observer.intents(&trial),
-                        ..Hands::default()
-                    }
+                    self.hands = Hands::new(self.observer.intents(&trial, self.seed))
                 }
                 Effect::Append(record) => {
-                    journal.append(&record);
-                    engine.hear(Event::Durable);
+                    self.journal.append(&record);
+                    self.engine.hear(Event::Durable);
                 }
-                _ => {}
+                Effect::Play(_) | Effect::Mark(_) => {}
             }
         }
-        // No observer's time is at stake, so the disk is awaited only at the end.
-        if journal.unwritten().len() > 1 << 18 || view.is_none() {
-            journal
-                .write(view.is_none())
-                .map_err(|error| Error::unwritable(&folder, error))?;
-        }
-        let Some(view) = view else { break };
-        engine.hear(Event::Shown { time, missed: 0 });
-        match &view {
-            View::Trial(trial, moment) => hands.see(trial, moment, time + reaction),
-            View::Page(_) => engine.hear(press(Button::Space, time)),
-            _ => {}
-        }
-        while let Some((at, button)) = hands.planned.pop_front_if(|(at, _)| *at < time + period) {
-            engine.hear(press(button, at));
-        }
     }
-    Ok(engine.end.unwrap_or(End { halted: None }))
+
+    fn press(&mut self, button: Button, time: f64) {
+        self.engine.hear(Event::Press(Press {
+            seat: 0,
+            button,
+            time,
+            key: button.to_string(),
+        }));
+    }
+
+    fn write(&mut self, sync: bool) -> Result<()> {
+        self.journal
+            .write(sync)
+            .map_err(|error| Error::unwritable(&self.journal.folder, error))
+    }
+
+    fn run(mut self, start: f64, period: f64) -> Result<End> {
+        let reaction = self.observer.reaction_seconds() + NUDGE;
+        for frame in 0u64.. {
+            let view = self.engine.frame();
+            self.carry_out_effects();
+            let Some(view) = view else { break };
+            if self.journal.unwritten().len() > PIECE {
+                self.write(false)?;
+            }
+
+            let time = start + frame as f64 * period;
+            self.engine.hear(Event::Shown { time, missed: 0 });
+            match &view {
+                View::Trial(trial, moment) => self.hands.see(trial, moment, time + reaction),
+                View::Page(_) => self.press(Button::Space, time),
+                View::Blank | View::Paused(_) => {}
+            }
+            while let Some((at, button)) = self.hands.press_before(time + period) {
+                self.press(button, at);
+            }
+        }
+
+        self.write(true)?;
+        Ok(self.engine.end.unwrap_or(End { halted: None }))
+    }
 }
 
-pub fn sitting(refresh_hz: f64) -> Sitting {
-    Sitting {
-        started: files::now(),
-        software: env!("CARGO_PKG_VERSION").into(),
-        refresh_hz,
-        clock: Clock::Virtual,
-        display: None,
-        sound: None,
-        triggers: None,
-        lag_ms: None,
-        proof_age_days: None,
-    }
+/// Plays the rest of a session into its journal, from so many seconds after its start.
+fn play(sequencer: Sequencer, header: &Header, journal: &mut Journal, start: f64) -> Result<End> {
+    let plan = sequencer.plan.clone();
+    let parameters = header.simulated.clone().unwrap_or_default();
+    let simulation = Simulation {
+        engine: Engine::new(sequencer, 1, 0),
+        observer: ModelObserver::new(&plan, SENSES, parameters, header.ordinal),
+        hands: Hands::default(),
+        seed: header.seed,
+        journal,
+    };
+    simulation.run(start, plan.display.refresh_hz.recip())
 }
 
 pub fn resume(mut journal: Journal, session: &Session, registry: Registry) -> Result<End> {
-    let plan = Arc::new(session.header.plan(registry)?);
-    let sequencer = super::restore(
-        &plan,
+    let header = &session.header;
+    let plan = Arc::new(stored::plan(header, registry)?);
+    let sequencer = opening::restore(
+        plan,
         session,
-        sitting(session.header.sitting.refresh_hz),
+        Sitting::bare(header.sitting.refresh_hz),
         &mut journal,
     )?;
-    let last_onset = session
-        .trials
-        .iter()
-        .filter_map(|(_, trial)| trial.onset_s)
-        .fold(0.0, f64::max);
-    play(
-        plan,
-        &session.header,
-        sequencer,
-        &mut journal,
-        (last_onset + 60.0).min(1e7),
-    )
+
+    let onsets = session.trials.iter().filter_map(|(_, trial)| trial.onset_s);
+    let start = onsets.fold(0.0, f64::max) + BREAK;
+    play(sequencer, header, &mut journal, start.min(LATEST_START))
+}
+
+/// A protocol as one group of observers has it.
+#[derive(Clone)]
+struct Prepared {
+    plan: Arc<Plan>,
+    /// The parameters that its observer uses.
+    parameters: Parameters,
+}
+
+pub struct Simulated {
+    pub folder: PathBuf,
+    pub header: Header,
+    pub end: End,
 }
 
 /// What all the sessions of one simulation share.
 pub struct Simulator<'a> {
-    pub calibration: &'a Calibration,
-    pub refresh_hz: f64,
-    pub data: &'a Path,
-    /// Each is `name=value`.
-    pub overrides: &'a [String],
+    calibration: &'a Calibration,
+    display: Display,
+    data: &'a Path,
+    /// From `--set`.
+    settings: Parameters,
+    /// By the protocol's file and the group's index.
+    prepared: HashMap<(String, usize), Prepared>,
 }
 
-impl Simulator<'_> {
-    pub fn session(&self, seat: &Seat, seed: u64) -> Result<(PathBuf, Header, End)> {
-        let plan = Arc::new(Plan::new(
-            &seat.protocol,
-            Rig::new(self.calibration, self.refresh_hz),
-            seat.ordinal,
-        )?);
-        super::refuse_without_blocks(&plan)?;
-        let header = Header::new(&plan, self.calibration, sitting(self.refresh_hz), seed);
-        let mut header = seat.fill(Header {
-            simulated: Some(seat.protocol.spec.simulation.with(self.overrides)?),
-            ..header
-        });
+impl<'a> Simulator<'a> {
+    pub fn new(
+        calibration: &'a Calibration,
+        display: Display,
+        data: &'a Path,
+        settings: Parameters,
+    ) -> Self {
+        Self {
+            calibration,
+            display,
+            data,
+            settings,
+            prepared: HashMap::new(),
+        }
+    }
+
+    fn prepare(&mut self, protocol: &Protocol, ordinal: usize) -> Result<Prepared> {
+        let key = (protocol.source.file.clone(), ordinal % protocol.groups());
+        if let Some(known) = self.prepared.get(&key) {
+            return Ok(known.clone());
+        }
+
+        let plan = checked(protocol, &self.display, ordinal).accept()?;
+        opening::refuse_without_blocks(protocol, &plan)?;
+        let mut given = plan.planted.clone();
+        given.extend(self.settings.clone());
+        let parameters = ModelObserver::new(&plan, SENSES, given, ordinal).parameters_in_use();
+
+        let prepared = Prepared {
+            plan: Arc::new(plan),
+            parameters,
+        };
+        self.prepared.insert(key, prepared.clone());
+        Ok(prepared)
+    }
+
+    /// A setting that changes nothing would pass for one that was recovered.
+    fn refuse_unused(&mut self, experiment: &Experiment) -> Result<()> {
+        let mut used = Parameters::new();
+        let mut planted = Vec::new();
+        for protocol in &experiment.protocols {
+            for ordinal in 0..protocol.groups() {
+                let Prepared { plan, parameters } = self.prepare(protocol, ordinal)?;
+                used.extend(parameters);
+                planted.extend(plan.planted.keys().map(|name| (protocol, name.clone())));
+            }
+        }
+
+        let cause = |name: &str| format!("the model observer has no use for `{name}` here");
+        let usable = used
+            .keys()
+            .filter(|name| *name != THRESHOLD_IN_EFFECT)
+            .join(", ");
+        let remedy = format!("leave it out; the observer uses {usable}");
+        if let Some(name) = self.settings.keys().find(|name| !used.contains_key(*name)) {
+            return Err(Error::input(format!("--set: {}", cause(name)), remedy));
+        }
+        if let Some((protocol, name)) = planted.iter().find(|(_, name)| !used.contains_key(name)) {
+            return Err(protocol.source.refuse(&[Place::top("simulation")
+                .at(name)
+                .key()
+                .fault(cause(name), remedy)]));
+        }
+        Ok(())
+    }
+
+    pub fn session(&mut self, seat: &Seat, seed: u64) -> Result<Simulated> {
+        let Prepared { plan, parameters } = self.prepare(&seat.protocol, seat.ordinal)?;
+        let sitting = Sitting::bare(self.display.refresh_hz);
+        let mut header = Header {
+            simulated: Some(parameters),
+            ..opening::header(seat, &plan, self.calibration, sitting, seed)
+        };
+
         let mut journal = Journal::create(self.data, &mut header)?;
-        let end = play(
-            plan.clone(),
-            &header,
-            Sequencer::new(plan, &header),
-            &mut journal,
-            0.0,
-        )?;
-        Ok((journal.folder, header, end))
+        let end = play(Sequencer::new(plan, &header), &header, &mut journal, 0.0)?;
+        Ok(Simulated {
+            folder: journal.folder,
+            header,
+            end,
+        })
     }
 
     /// New model observers each sit the protocol, or every session of the study. `ended` hears of each session.
     pub fn experiment(
-        &self,
+        &mut self,
         experiment: &Experiment,
         observers: usize,
         seed: u64,
-        mut ended: impl FnMut(&Path, &End) -> Result<()>,
+        mut ended: impl FnMut(&Simulated) -> Result<()>,
     ) -> Result<()> {
-        let mut history = History::read(self.data, experiment.name(), false, true);
-        let names: Vec<String> = (1..)
-            .map(|number| format!("sim{number:02}"))
+        self.refuse_unused(experiment)?;
+        let mut history = History::read(self.data, experiment.name(), Kind::Simulated);
+        let names = (1..).map(|number| format!("sim{number:02}"));
+        let free_names = names
             .filter(|name| !history.knows(name))
             .take(observers)
-            .collect();
-        for (index, name) in names.into_iter().enumerate() {
+            .collect_vec();
+
+        for (index, name) in free_names.into_iter().enumerate() {
             let mut own = Vec::new();
             while let Some(seat) = history.next_seat(experiment, std::slice::from_ref(&name), &own)
             {
-                let (folder, header, end) =
-                    self.session(&seat, session_seed(seed, index, own.len()))?;
-                history.add(&folder, &header);
-                ended(&folder, &end)?;
-                if experiment.study.is_none() || end.halted.is_some() {
+                let simulated = self.session(&seat, session_seed(seed, index, own.len()))?;
+                history.add(&simulated.folder, &simulated.header);
+                ended(&simulated)?;
+                if experiment.study.is_none() || simulated.end.halted.is_some() {
                     break;
                 }
-                own.push(read_session(&folder)?);
+                own.push(read_session(&simulated.folder)?);
             }
         }
         Ok(())

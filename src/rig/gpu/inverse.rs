@@ -8,33 +8,29 @@ pub const BINS: u32 = 4096;
 /// more only where codes barely differ, and there the error is less than the bin's width.
 pub fn table(calibration: &Calibration) -> Vec<[f32; 4]> {
     let [black, white] = calibration.range();
-    let shares: Vec<f64> = calibration
-        .luminance
-        .iter()
-        .map(|luminance| (luminance - black) / (white - black))
-        .collect();
+    let share = |luminance: &f64| (luminance - black) / (white - black);
+    let shares: Vec<f64> = calibration.luminance.iter().map(share).collect();
+
+    // A segment runs from one code to the next, and is named by the lower one's index.
     let rising: Vec<usize> = (0..shares.len() - 1)
-        .filter(|&code| shares[code + 1] > shares[code] + 1e-12)
+        .filter(|&index| shares[index + 1] > shares[index] + 1e-12)
         .collect();
-    let segment = |share: f64| {
-        rising[rising
-            .partition_point(|&code| shares[code + 1] < share)
-            .min(rising.len() - 1)]
+    let slope = |segment: usize| (shares[segment + 1] - shares[segment]).recip();
+    let code = |index: usize| (calibration.first_code as usize + index) as f64;
+    let segment_at = |edge: u32| {
+        let share = (f64::from(edge) / (f64::from(BINS) - 0.5)).powi(2);
+        let passed = rising.partition_point(|&segment| shares[segment + 1] < share);
+        rising[passed.min(rising.len() - 1)]
     };
-    let slope = |code: usize| (shares[code + 1] - shares[code]).recip();
+
     let bin = |index: u32| {
-        let [under, over] = [index, index + 1]
-            .map(|edge| segment((f64::from(edge) / (f64::from(BINS) - 0.5)).powi(2)));
-        let code = |index: usize| (calibration.first_code as usize + index) as f64;
+        let under = segment_at(index);
+        let over = segment_at(index + 1);
         // With no knot in the bin, both sides count from the segment's start, so that black is exact.
-        let (knot, under_code) = if under == over {
-            (shares[under], under)
-        } else {
-            (shares[under + 1], under + 1)
-        };
+        let knot = if under == over { under } else { under + 1 };
         [
-            knot,
-            code(under_code) + 1024.0 * code(over),
+            shares[knot],
+            code(knot) + 1024.0 * code(over),
             slope(under),
             slope(over),
         ]

@@ -1,9 +1,13 @@
 //! Frames drawn without a window.
 
-use super::{Gpu, Renderer, extent};
+use super::device::{Gpu, extent};
+use super::renderer::Renderer;
 use crate::base::diagnostic::{Error, Result};
+use crate::base::interval::Interval;
+use crate::base::light::{Light, Output};
 use crate::record::calibration::Calibration;
-use crate::stimulus::Scene;
+use crate::stimulus::scene::Scene;
+use glam::UVec2;
 use wgpu::TextureFormat;
 
 impl Renderer {
@@ -12,10 +16,9 @@ impl Renderer {
 
     /// The surface format that carries codes of so many bits untouched.
     pub fn format(bits: u32) -> TextureFormat {
-        if bits == 10 {
-            TextureFormat::Rgb10a2Unorm
-        } else {
-            TextureFormat::Bgra8Unorm
+        match Output::of_bits(bits) {
+            Output::EightBit => TextureFormat::Bgra8Unorm,
+            Output::TenBit => TextureFormat::Rgb10a2Unorm,
         }
     }
 
@@ -23,23 +26,27 @@ impl Renderer {
         Self::new(gpu, Self::format(calibration.bits), calibration)
     }
 
-    fn words(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Vec<u32>> {
-        let (target, row) = (
-            self.target(size),
-            (4 * size[0]).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT),
-        );
+    /// One that gives luminances, before the output stage.
+    pub fn of_luminances(gpu: &Gpu, calibration: &Calibration) -> Self {
+        Self::new(gpu, TextureFormat::R32Float, calibration)
+    }
+
+    fn words(&mut self, scene: &Scene, size: UVec2) -> Result<Vec<u32>> {
+        let target = self.target(size);
         self.draw(scene, &target);
+
+        let row = (4 * size.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = self.gpu.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            size: u64::from(row) * u64::from(size[1]),
+            size: u64::from(row) * u64::from(size.y),
             usage: wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         let layout = wgpu::TexelCopyBufferLayout {
             bytes_per_row: Some(row),
             ..Default::default()
         };
+        let mut encoder = self.gpu.encoder();
         encoder.copy_texture_to_buffer(
             target.as_image_copy(),
             wgpu::TexelCopyBufferInfo {
@@ -49,51 +56,55 @@ impl Renderer {
             extent(size),
         );
         self.gpu.queue.submit([encoder.finish()]);
-        buffer.map_async(wgpu::MapMode::Read, .., drop);
+
+        buffer.map_async(wgpu::MapMode::Read, .., |_| {});
         self.gpu.finish();
-        let failed = |error| {
+        let bytes = buffer.get_mapped_range(..).map_err(|error| {
             Error::failure(
                 format!("the frame could not be read back: {error}"),
                 "update the graphics driver",
             )
-        };
-        let bytes = buffer.get_mapped_range(..).map_err(failed)?;
-        let rows = bytes
+        })?;
+        let words = bytes
             .chunks(row as usize)
-            .flat_map(|row| &row.as_chunks().0[..size[0] as usize]);
-        Ok(rows.map(|&word| u32::from_le_bytes(word)).collect())
+            .flat_map(|row| &row.as_chunks().0[..size.x as usize]);
+        Ok(words.map(|&word| u32::from_le_bytes(word)).collect())
     }
 
     /// The red, green and blue codes that a window of this size would be sent, row by row from the top.
-    pub fn codes(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Vec<[u16; 3]>> {
-        let (shifts, mask) = if self.pipelines.format == TextureFormat::Rgb10a2Unorm {
-            ([0, 10, 20], 1023)
-        } else {
-            ([16, 8, 0], 255)
+    pub fn codes(&mut self, scene: &Scene, size: impl Into<UVec2>) -> Result<Vec<[u16; 3]>> {
+        let output = self.pipelines.output();
+        let shifts = match output {
+            Output::EightBit => [16, 8, 0],
+            Output::TenBit => [0, 10, 20],
         };
+        let codes = |word: u32| shifts.map(|shift| (word >> shift & output.top_code()) as u16);
         Ok(self
-            .words(scene, size)?
+            .words(scene, size.into())?
             .into_iter()
-            .map(|word| shifts.map(|shift| (word >> shift & mask) as u16))
+            .map(codes)
             .collect())
     }
 
-    /// A scene's luminances, before the output stage.
-    pub fn luminances(gpu: &Gpu, calibration: &Calibration, scene: &Scene) -> Result<Vec<f32>> {
-        let words = Self::new(gpu, TextureFormat::R32Float, calibration)
-            .words(scene, calibration.geometry.resolution)?;
+    /// For a renderer [`Self::of_luminances`].
+    pub fn luminances(&mut self, scene: &Scene) -> Result<Vec<f32>> {
+        let words = self.words(scene, self.calibration.geometry.resolution.into())?;
         Ok(words.into_iter().map(f32::from_bits).collect())
     }
 
-    /// Tests the output stage on this GPU: the worst error in the mean of some dithered greys, as a share of the range.
+    /// Tests the output stage on this GPU: the worst error in the mean of some dithered greys, as a
+    /// share of the range.
     pub fn output_error(&mut self) -> Result<f64> {
-        let ([black, white], mut worst) = (self.calibration.range(), 0f64);
+        let reach = Interval::from(self.calibration.range());
+        let mut worst: f64 = 0.0;
         for share in [0.013, 0.5, 0.871] {
+            let asked = reach.low + share * reach.width();
             let scene = Scene {
-                background: black + share * (white - black),
+                background: Light::grey(asked),
                 ..Scene::default()
             };
             let codes = self.codes(&scene, [128; 2])?;
+
             let light = |&code: &u16| {
                 let index = u32::from(code).wrapping_sub(self.calibration.first_code);
                 self.calibration
@@ -104,7 +115,7 @@ impl Renderer {
             };
             let mean =
                 codes.as_flattened().iter().map(light).sum::<f64>() / (3 * codes.len()) as f64;
-            worst = worst.max((mean - scene.background).abs() / (white - black));
+            worst = worst.max((mean - asked).abs() / reach.width());
         }
         Ok(worst)
     }

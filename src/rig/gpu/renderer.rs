@@ -1,35 +1,37 @@
 //! Draws a scene into a texture.
 
-use super::regions::{LayerUniform, Region, SIDES, regions};
-use super::{Gpu, extent, grids::Grids, inverse, pipelines::Pipelines};
+use super::device::{Gpu, extent};
+use super::encoding::{RegionUniform, dither_shift};
+use super::grids::Grids;
+use super::inverse;
+use super::pipelines::Pipelines;
+use super::regions::{Region, regions};
+use super::shader::{MOST_GRIDS, SIDES, WORKGROUP};
+use crate::base::geometry::Bounds;
+use crate::base::light::Light;
 use crate::record::calibration::Calibration;
-use crate::stimulus::{Bounds, MOST_GRIDS, MOST_LAYERS, Scene};
-use bytemuck::{Pod, Zeroable};
-use wgpu::{TextureFormat, TextureUsages};
+use crate::stimulus::scene::Scene;
+use glam::UVec2;
+use wgpu::{BindingResource, LoadOp, Texture, TextureFormat, TextureUsages, TextureView};
 
 const BLUE_NOISE: &[u8] = include_bytes!("../../../assets/blue-noise.u16");
 const TILE: u32 = 128;
-/// Regions drawn in one submission, and the bytes between their uniforms.
+/// Regions in one submission, and the bytes between their uniforms.
 const BATCH: usize = 128;
 const STRIDE: usize = size_of::<RegionUniform>().next_multiple_of(256);
 
-/// `Region` of shaders/frame.wgsl.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct RegionUniform {
-    half_screen: [f32; 2],
-    dither: [u32; 2],
-    ring: [f32; 4],
-    background: f32,
-    field: f32,
-    black: f32,
-    inverse_range: f32,
-    layers: [LayerUniform; MOST_LAYERS],
+/// One period of the dithered background, a tile wider than the screen. Frames are tiled from it.
+struct Strip {
+    background: Light,
+    texture: Texture,
 }
 
-/// The dither's shift on a frame, from the R2 sequence, whose successive points lie far apart.
-fn dither_shift(count: u32) -> [u32; 2] {
-    [0xC13F_A9A9u32, 0x91E1_0DA5].map(|step| count.wrapping_mul(step) >> 25)
+/// The luminances of crowded regions.
+#[derive(Clone)]
+struct Sum {
+    screen: UVec2,
+    for_adding: wgpu::BindGroup,
+    for_reading: wgpu::BindGroup,
 }
 
 pub struct Renderer {
@@ -38,10 +40,66 @@ pub struct Renderer {
     pub(super) calibration: Calibration,
     uniforms: wgpu::Buffer,
     shared: wgpu::BindGroup,
-    no_grid: wgpu::TextureView,
+    no_grid: TextureView,
+    no_grids: wgpu::BindGroup,
     grids: Grids,
-    /// One period of the dithered background, a tile wider than the screen. Frames are tiled from it.
-    strip: Option<(f64, wgpu::Texture)>,
+    strip: Option<Strip>,
+    sum: Option<Sum>,
+}
+
+fn bind_shared(
+    gpu: &Gpu,
+    pipelines: &Pipelines,
+    uniforms: &wgpu::Buffer,
+    calibration: &Calibration,
+) -> wgpu::BindGroup {
+    let ranks = BLUE_NOISE
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&rank| f32::from(u16::from_le_bytes(rank)));
+    let thresholds: Vec<f32> = ranks
+        .map(|rank| (rank + 0.5) / (TILE * TILE) as f32)
+        .collect();
+    let noise = gpu.table(UVec2::splat(TILE), TextureFormat::R32Float, &thresholds);
+
+    let bins = inverse::table(calibration);
+    let inverse = gpu.table(
+        UVec2::new(inverse::BINS, 1),
+        TextureFormat::Rgba32Float,
+        bins.as_flattened(),
+    );
+    let region = wgpu::BufferBinding {
+        buffer: uniforms,
+        offset: 0,
+        size: wgpu::BufferSize::new(size_of::<RegionUniform>() as u64),
+    };
+    let resources = [
+        BindingResource::Buffer(region),
+        BindingResource::TextureView(&inverse),
+        BindingResource::TextureView(&noise),
+    ];
+    gpu.bind(&pipelines.shared_layout, resources)
+}
+
+fn bind_grids(
+    gpu: &Gpu,
+    pipelines: &Pipelines,
+    views: &[TextureView],
+    filler: &TextureView,
+) -> wgpu::BindGroup {
+    let slots = views
+        .iter()
+        .chain(std::iter::repeat(filler))
+        .take(MOST_GRIDS as usize);
+    gpu.bind(
+        &pipelines.grids_layout,
+        slots.map(BindingResource::TextureView),
+    )
+}
+
+fn size_of_texture(texture: &Texture) -> UVec2 {
+    UVec2::new(texture.width(), texture.height())
 }
 
 impl Renderer {
@@ -52,187 +110,215 @@ impl Renderer {
             usage: wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST,
             mapped_at_creation: false,
         });
-        let pipelines = Pipelines::new(gpu, format, size_of::<RegionUniform>() as u64);
+        let pipelines = Pipelines::new(gpu, format);
+        let no_grid = gpu.table(UVec2::ONE, TextureFormat::R32Float, &[0.0]);
         Self {
-            shared: Self::bind(gpu, &pipelines, &uniforms, calibration),
-            no_grid: gpu.table([1, 1], TextureFormat::R32Float, &[0.0]),
             gpu: gpu.clone(),
             calibration: calibration.clone(),
+            shared: bind_shared(gpu, &pipelines, &uniforms, calibration),
+            no_grids: bind_grids(gpu, &pipelines, &[], &no_grid),
+            no_grid,
             pipelines,
             uniforms,
             grids: Grids::default(),
             strip: None,
+            sum: None,
         }
     }
 
-    fn bind(
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        uniforms: &wgpu::Buffer,
-        calibration: &Calibration,
-    ) -> wgpu::BindGroup {
-        let ranks = BLUE_NOISE
-            .as_chunks()
-            .0
-            .iter()
-            .map(|&rank| f32::from(u16::from_le_bytes(rank)));
-        let thresholds: Vec<f32> = ranks
-            .map(|rank| (rank + 0.5) / (TILE * TILE) as f32)
-            .collect();
-        let noise = gpu.table([TILE; 2], TextureFormat::R32Float, &thresholds);
-        let inverse = gpu.table(
-            [inverse::BINS, 1],
-            TextureFormat::Rgba32Float,
-            inverse::table(calibration).as_flattened(),
-        );
-        let region = wgpu::BufferBinding {
-            buffer: uniforms,
-            offset: 0,
-            size: wgpu::BufferSize::new(size_of::<RegionUniform>() as u64),
-        };
-        let entry = |binding, resource| wgpu::BindGroupEntry { binding, resource };
-        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &pipelines.shared_layout,
-            entries: &[
-                entry(0, wgpu::BindingResource::Buffer(region)),
-                entry(1, wgpu::BindingResource::TextureView(&inverse)),
-                entry(2, wgpu::BindingResource::TextureView(&noise)),
-            ],
-        })
-    }
-
     pub fn set_calibration(&mut self, calibration: &Calibration) {
-        self.shared = Self::bind(&self.gpu, &self.pipelines, &self.uniforms, calibration);
-        (self.calibration, self.strip) = (calibration.clone(), None);
+        self.shared = bind_shared(&self.gpu, &self.pipelines, &self.uniforms, calibration);
+        self.calibration = calibration.clone();
+        self.strip = None;
     }
 
     /// A texture that can be drawn into and read back.
-    pub fn target(&self, size: [u32; 2]) -> wgpu::Texture {
+    pub fn target(&self, size: impl Into<UVec2>) -> Texture {
         let usage =
             TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
-        self.gpu.texture(size, self.pipelines.format, usage)
+        self.gpu.texture(size.into(), self.pipelines.format, usage)
     }
 
-    /// Makes the grids and pipelines of a coming trial. Returns the most elements clipped in any one scene.
-    pub fn prepare(&mut self, scenes: &[Scene], screen: [u32; 2]) -> u64 {
-        self.grids.sweep();
-        let mut clipped = 0;
+    /// Makes the grids and pipelines of a coming trial.
+    pub fn prepare(&mut self, scenes: &[Scene], screen: UVec2) {
+        self.grids.begin_trial();
         for scene in scenes {
-            let grids = scene
-                .layers
-                .iter()
-                .chain(&scene.plates)
-                .filter_map(|layer| layer.grid());
-            clipped = clipped.max(grids.map(|grid| self.grids.get(&self.gpu, grid).1).sum());
+            for layer in scene.layers.iter().chain(&scene.plates) {
+                if let Some(tiling) = layer.tiling() {
+                    self.grids.get(&self.gpu, &tiling.grid);
+                }
+            }
+
             // Drivers finish compiling a pipeline only when it first draws.
             let mut fresh = regions(scene, screen);
-            fresh.retain(|region| {
-                !self
-                    .pipelines
-                    .compiled
-                    .contains_key(&(region.encoded().0, region.field.is_some()))
-            });
-            fresh.iter_mut().for_each(|region| {
-                region.bounds = Bounds {
-                    low: [0; 2],
-                    high: [4; 2],
-                }
-            });
-            if !fresh.is_empty() {
+            self.sum_crowds(&fresh, scene, screen);
+            fresh.retain(|region| !self.pipelines.can_draw(&region.key()));
+            let corner = Bounds::whole(UVec2::splat(4));
+            for region in &mut fresh {
+                region.bounds = corner;
+            }
+            for batch in fresh.chunks(BATCH) {
                 self.shade(
-                    self.encoder(),
-                    &fresh,
+                    self.gpu.encoder(),
+                    batch,
                     scene,
-                    &self.target([4; 2]),
-                    wgpu::LoadOp::Load,
+                    &self.target(corner.size()),
+                    LoadOp::Load,
                 );
             }
         }
         self.gpu.queue.submit([]);
         self.gpu.finish();
-        clipped
     }
 
-    fn encoder(&self) -> wgpu::CommandEncoder {
-        self.gpu.device.create_command_encoder(&Default::default())
+    /// The elements of noise that are clipped in the scene that was just drawn.
+    pub fn clipped(&mut self, scene: &Scene) -> u64 {
+        let tilings = scene.layers.iter().filter_map(|layer| layer.tiling());
+        tilings
+            .map(|tiling| self.grids.get(&self.gpu, &tiling.grid).clipped)
+            .sum()
     }
 
-    fn strip(&mut self, background: f64, width: u32) -> wgpu::Texture {
-        if let Some((_, strip)) = self
-            .strip
-            .as_ref()
-            .filter(|(known, strip)| *known == background && strip.width() == width)
-        {
-            return strip.clone();
+    pub fn draw(&mut self, scene: &Scene, target: &Texture) {
+        self.grids.begin_frame();
+        let screen = size_of_texture(target);
+        let regions = regions(scene, screen);
+        self.sum_crowds(&regions, scene, screen);
+
+        let mut encoder = self.gpu.encoder();
+        let mut load = LoadOp::Load;
+        if scene.field.is_some() {
+            load = LoadOp::Clear(self.darkest());
+        } else {
+            self.copy_background(&mut encoder, scene, target);
         }
-        let (strip, all) = (
-            self.target([width, TILE]),
-            Bounds {
-                low: [0; 2],
-                high: [width, TILE],
-            },
-        );
+
+        let (first, rest) = regions.split_at(regions.len().min(BATCH));
+        self.shade(encoder, first, scene, target, load);
+        for batch in rest.chunks(BATCH) {
+            self.shade(self.gpu.encoder(), batch, scene, target, LoadOp::Load);
+        }
+    }
+
+    fn darkest(&self) -> wgpu::Color {
+        let level = match self.pipelines.format {
+            TextureFormat::R32Float => self.calibration.range()[0],
+            _ => {
+                f64::from(self.calibration.first_code)
+                    / f64::from(self.pipelines.output().top_code())
+            }
+        };
+        wgpu::Color {
+            r: level,
+            g: level,
+            b: level,
+            a: 1.0,
+        }
+    }
+
+    fn strip(&mut self, background: Light, width: u32) -> Texture {
+        if let Some(strip) = &self.strip
+            && strip.background == background
+            && strip.texture.width() == width
+        {
+            return strip.texture.clone();
+        }
+
+        let all = Bounds::whole(UVec2::new(width, TILE));
+        let texture = self.target(all.size());
         let scene = Scene {
             background,
             ..Scene::default()
         };
         self.shade(
-            self.encoder(),
-            &[Region::whole(Vec::new(), all, None)],
+            self.gpu.encoder(),
+            &[Region::whole(Vec::new(), all)],
             &scene,
-            &strip,
-            wgpu::LoadOp::Load,
+            &texture,
+            LoadOp::Load,
         );
-        self.strip.insert((background, strip)).1.clone()
+        self.strip = Some(Strip {
+            background,
+            texture: texture.clone(),
+        });
+        texture
     }
 
-    pub fn draw(&mut self, scene: &Scene, target: &wgpu::Texture) {
-        let (screen, mut encoder) = ([target.width(), target.height()], self.encoder());
-        let load = if scene.field.is_some() {
-            let darkest = match self.pipelines.format {
-                TextureFormat::R32Float => self.calibration.range()[0],
-                _ => f64::from(self.calibration.first_code) / self.pipelines.top_code(),
-            };
-            wgpu::LoadOp::Clear(wgpu::Color {
-                r: darkest,
-                g: darkest,
-                b: darkest,
-                a: 1.0,
-            })
-        } else {
-            let (strip, [across, down], mut row) = (
-                self.strip(scene.background, screen[0] + TILE),
-                dither_shift(scene.dither),
-                0,
-            );
-            while row < screen[1] {
-                let from = (row + down) % TILE;
-                let rows = (TILE - from).min(screen[1] - row);
-                encoder.copy_texture_to_texture(
-                    wgpu::TexelCopyTextureInfo {
-                        origin: wgpu::Origin3d {
-                            x: across,
-                            y: from,
-                            z: 0,
-                        },
-                        ..strip.as_image_copy()
-                    },
-                    wgpu::TexelCopyTextureInfo {
-                        origin: wgpu::Origin3d { x: 0, y: row, z: 0 },
-                        ..target.as_image_copy()
-                    },
-                    extent([screen[0], rows]),
-                );
-                row += rows;
-            }
-            wgpu::LoadOp::Load
+    fn copy_background(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        scene: &Scene,
+        target: &Texture,
+    ) {
+        let screen = size_of_texture(target);
+        let strip = self.strip(scene.background, screen.x + TILE);
+        let shift = dither_shift(scene.dither);
+        let at = |texture, x, y| wgpu::TexelCopyTextureInfo {
+            origin: wgpu::Origin3d { x, y, z: 0 },
+            ..Texture::as_image_copy(texture)
         };
-        let regions = regions(scene, screen);
-        let (first, rest) = regions.split_at(regions.len().min(BATCH));
-        self.shade(encoder, first, scene, target, load);
-        rest.chunks(BATCH)
-            .for_each(|batch| self.shade(self.encoder(), batch, scene, target, wgpu::LoadOp::Load));
+
+        let mut row = 0;
+        while row < screen.y {
+            let from = (row + shift.y) % TILE;
+            let rows = (TILE - from).min(screen.y - row);
+            encoder.copy_texture_to_texture(
+                at(&strip, shift.x, from),
+                at(target, 0, row),
+                extent(screen.with_y(rows)),
+            );
+            row += rows;
+        }
+    }
+
+    fn sum(&mut self, screen: UVec2) -> Sum {
+        if let Some(sum) = self.sum.as_ref().filter(|sum| sum.screen == screen) {
+            return sum.clone();
+        }
+
+        let texture = self.gpu.texture(
+            screen,
+            TextureFormat::R32Float,
+            TextureUsages::STORAGE_BINDING,
+        );
+        let view = texture.create_view(&Default::default());
+        let sum = Sum {
+            screen,
+            for_adding: self.gpu.bind(
+                &self.pipelines.sum_layout,
+                [BindingResource::TextureView(&view)],
+            ),
+            for_reading: bind_grids(&self.gpu, &self.pipelines, &[view], &self.no_grid),
+        };
+        self.sum.insert(sum).clone()
+    }
+
+    fn sum_crowds(&mut self, regions: &[Region], scene: &Scene, screen: UVec2) {
+        let mut steps = Vec::new();
+        for region in regions.iter().filter(|region| !region.crowd.is_empty()) {
+            steps.push(Region::whole(Vec::new(), region.bounds));
+            for &layer in &region.crowd {
+                steps.push(Region::whole(
+                    vec![layer],
+                    layer.bounds(screen).overlap(region.bounds),
+                ));
+            }
+        }
+
+        for batch in steps.chunks(BATCH) {
+            let mut encoder = self.gpu.encoder();
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_bind_group(2, &self.sum(screen).for_adding, &[]);
+            for (step, offset) in batch.iter().zip((0..).step_by(STRIDE)) {
+                let groups = (step.bounds.size() + WORKGROUP - 1) / WORKGROUP;
+                pass.set_pipeline(&self.pipelines.summing(step.key()));
+                pass.set_bind_group(0, &self.shared, &[offset]);
+                pass.set_bind_group(1, &self.grids_of(step), &[]);
+                pass.dispatch_workgroups(groups.x, groups.y, 1);
+            }
+            drop(pass);
+            self.submit(encoder, batch, scene, screen);
+        }
     }
 
     fn shade(
@@ -240,86 +326,70 @@ impl Renderer {
         mut encoder: wgpu::CommandEncoder,
         regions: &[Region],
         scene: &Scene,
-        target: &wgpu::Texture,
-        load: wgpu::LoadOp<wgpu::Color>,
+        target: &Texture,
+        load: LoadOp<wgpu::Color>,
     ) {
-        let (view, [black, white]) = (
-            target.create_view(&Default::default()),
-            self.calibration.range(),
-        );
-        let ops = wgpu::Operations {
-            load,
-            store: wgpu::StoreOp::Store,
-        };
         let attachment = wgpu::RenderPassColorAttachment {
-            view: &view,
+            view: &target.create_view(&Default::default()),
             depth_slice: None,
             resolve_target: None,
-            ops,
+            ops: wgpu::Operations {
+                load,
+                store: wgpu::StoreOp::Store,
+            },
         };
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(attachment)],
             ..Default::default()
         });
-        let mut bytes = vec![0; regions.len() * STRIDE];
-        for ((region, slot), offset) in regions
-            .iter()
-            .zip(bytes.chunks_mut(STRIDE))
-            .zip((0..).step_by(STRIDE))
-        {
-            let (kinds, layers) = region.encoded();
-            let uniform = RegionUniform {
-                half_screen: [target.width(), target.height()].map(|side| side as f32 / 2.0),
-                dither: dither_shift(scene.dither),
-                ring: region.ring.unwrap_or_default().map(|value| value as f32),
-                background: (scene.background + region.lift) as f32,
-                field: region.field.unwrap_or(0.0) as f32,
-                black: black as f32,
-                inverse_range: (white - black).recip() as f32,
-                layers,
+
+        for (region, offset) in regions.iter().zip((0..).step_by(STRIDE)) {
+            let (corner, size) = (region.bounds.low, region.bounds.size());
+            let vertices = if region.ring.is_some() {
+                2 * SIDES + 2
+            } else {
+                3
             };
-            slot[..size_of::<RegionUniform>()].copy_from_slice(bytemuck::bytes_of(&uniform));
-            pass.set_pipeline(
-                &self
-                    .pipelines
-                    .get(&self.gpu, (kinds, region.field.is_some())),
-            );
+            pass.set_pipeline(&self.pipelines.drawing(region.key()));
             pass.set_bind_group(0, &self.shared, &[offset]);
             pass.set_bind_group(1, &self.grids_of(region), &[]);
-            let [width, height] = region.bounds.size();
-            pass.set_scissor_rect(region.bounds.low[0], region.bounds.low[1], width, height);
-            pass.draw(
-                0..if region.ring.is_some() {
-                    2 * SIDES + 2
-                } else {
-                    3
-                },
-                0..1,
-            );
+            pass.set_scissor_rect(corner.x, corner.y, size.x, size.y);
+            pass.draw(0..vertices, 0..1);
         }
         drop(pass);
+        self.submit(encoder, regions, scene, size_of_texture(target));
+    }
+
+    fn submit(
+        &self,
+        encoder: wgpu::CommandEncoder,
+        regions: &[Region],
+        scene: &Scene,
+        screen: UVec2,
+    ) {
+        let mut bytes = vec![0; regions.len() * STRIDE];
+        for (region, slot) in regions.iter().zip(bytes.chunks_mut(STRIDE)) {
+            let uniform = region.uniform(scene, screen, self.calibration.range().into());
+            slot[..size_of::<RegionUniform>()].copy_from_slice(bytemuck::bytes_of(&uniform));
+        }
         self.gpu.queue.write_buffer(&self.uniforms, 0, &bytes);
         self.gpu.queue.submit([encoder.finish()]);
     }
 
     fn grids_of(&mut self, region: &Region) -> wgpu::BindGroup {
-        let mut used = region
-            .layers
-            .iter()
-            .filter_map(|layer| layer.grid())
-            .map(|grid| self.grids.get(&self.gpu, grid).0);
-        let views: [_; MOST_GRIDS] =
-            std::array::from_fn(|_| used.next().unwrap_or_else(|| self.no_grid.clone()));
-        let entries: [_; MOST_GRIDS] = std::array::from_fn(|slot| wgpu::BindGroupEntry {
-            binding: slot as u32,
-            resource: wgpu::BindingResource::TextureView(&views[slot]),
-        });
-        self.gpu
-            .device
-            .create_bind_group(&wgpu::BindGroupDescriptor {
-                label: None,
-                layout: &self.pipelines.grids_layout,
-                entries: &entries,
-            })
+        if let Some(sum) = &self.sum
+            && !region.crowd.is_empty()
+        {
+            return sum.for_reading.clone();
+        }
+
+        let tilings = region.layers.iter().filter_map(|layer| layer.tiling());
+        let views: Vec<TextureView> = tilings
+            .map(|tiling| self.grids.get(&self.gpu, &tiling.grid).view)
+            .collect();
+        if views.is_empty() {
+            return self.no_grids.clone();
+        }
+        bind_grids(&self.gpu, &self.pipelines, &views, &self.no_grid)
     }
 }

@@ -179,10 +179,12 @@ fn an_interrupted_pass_goes_on_and_a_changed_display_is_refused() {
 fn ten_bits_are_refused_where_they_do_not_reach_the_panel() {
     let rig = Rig::start();
     let meter = meter(&rig, Model::Optical, 1.0, 1000);
-    let mut program = rig.start_program(&format!(
+    let mut command = rig.lab.command(&format!(
         "{CALIBRATE} --ten-bit --photometer optical --port {} --settle 10ms",
         meter.port
     ));
+    command.stderr(std::fs::File::create(rig.lab.path("said.txt")).unwrap());
+    let mut program = crate::rig::Running(command.spawn().unwrap());
     let status = until("the refusal", || {
         rig.press(crate::rig::SPACE);
         pause(200);
@@ -192,6 +194,10 @@ fn ten_bits_are_refused_where_they_do_not_reach_the_panel() {
         status.code() == Some(1)
             && !rig.lab.path("c.json").exists()
             && !rig.lab.path("c-readings.csv").exists()
+    );
+    crate::assert_says(
+        &rig.lab.read("said.txt"),
+        &["the readings do not show that 10 bits reach the panel"],
     );
 }
 

@@ -241,15 +241,16 @@ fn a_staged_trial_takes_two_answers_a_stage_and_replays() {
     let mut shots = Vec::new();
     for stage in 0..5 {
         await_spectrogram(&rig, [860, 400 + 78 * stage]);
-        assert!(
-            stage == 4
-                || deviation(&contrasts(&rig, 2)) < 1.0
-                    && !rig
-                        .screen
-                        .pixels([860, 440 + 78 * stage], 200)
-                        .iter()
-                        .any(|pixel| pixel[1] < 140)
-        );
+        if stage < 4 {
+            // Below the part that is revealed, there is only the background of 62 cd/m2 and its dither.
+            let below = rig.screen.pixels([860, 440 + 78 * stage], 200);
+            let luminances = below
+                .into_iter()
+                .map(|pixel| light(pixel, |code| gamma(200.0, code)))
+                .collect_vec();
+            assert_near(mean(&luminances), 62.0, 0.1);
+            assert!(deviation(&luminances) < 0.5);
+        }
         shots.extend((stage == 0).then(|| screenshot(&rig, &program)));
         for key in [2, 5] {
             pause(200);
@@ -463,4 +464,45 @@ fn a_disk_that_takes_no_more_pauses_the_session_and_loses_nothing() {
             .collect_vec(),
         ["sb", "bs"]
     );
+}
+
+#[test]
+fn a_study_begun_with_the_first_release_goes_on_to_its_end() {
+    let rig = Rig::start();
+    crate::earlier::unpack(&rig.lab);
+    let sit = |line: &str| {
+        let mut program = rig.start_program(line);
+        let status = until("the session's end", || {
+            for key in [SPACE, KEYPAD[1]] {
+                pause(120);
+                rig.press(key);
+            }
+            program.0.try_wait().unwrap()
+        });
+        assert!(status.success());
+    };
+
+    sit("resume course/AB_course_002");
+    let calibration = fechner::record::read::read_header(&rig.lab.path("course/AB_course_001"))
+        .unwrap()
+        .calibration;
+    rig.lab
+        .write("old.json", serde_json::to_string(&calibration).unwrap());
+    let study = project("tests/data/earlier/course.json");
+    sit(&format!(
+        "run {} --observer AB --data course --calibration old.json",
+        study.display()
+    ));
+
+    // Every session shows the contrast that was derived in the first.
+    let mut rows = rig.lab.trials("course");
+    rows.retain(|row| row["valid"] == "true" && row["block"] == "locate");
+    assert_eq!(
+        rows.iter()
+            .counts_by(|row| &row["session"])
+            .into_values()
+            .collect_vec(),
+        [8; 3]
+    );
+    assert!(rows.iter().map(|row| &row["contrast"]).all_equal());
 }

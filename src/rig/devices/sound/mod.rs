@@ -2,7 +2,7 @@
 
 mod mixer;
 
-use crate::protocol::Tone;
+use crate::protocol::plan::Tone;
 use mixer::{Health, Mixer, Voice};
 use rodio::cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use rodio::cpal::{self, BufferSize};

@@ -2,9 +2,9 @@
 
 use super::{Stage, UNSYNCHRONISED_HZ};
 use crate::base::diagnostic::{Error, Result};
+use crate::record::header::Clock;
 use crate::rig::devices::frames::Refresh;
-use crate::session::Clock;
-use crate::stimulus::Scene;
+use crate::stimulus::scene::Scene;
 use std::time::{Duration, Instant};
 
 const WARM_UP_FRAMES: usize = 6;

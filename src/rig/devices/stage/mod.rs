@@ -9,9 +9,9 @@ use super::input::{Input, Press};
 use super::platform::Platform;
 use crate::base::diagnostic::Result;
 use crate::record::calibration::{Calibration, Identity};
+use crate::record::header::Clock;
 use crate::rig::gpu::{Gpu, Renderer, WGPU_VERSION};
-use crate::session::Clock;
-use crate::stimulus::Scene;
+use crate::stimulus::scene::Scene;
 use std::collections::VecDeque;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
@@ -209,7 +209,9 @@ impl Stage {
                 Input::Press(press) => presses.push(press),
                 Input::Escape | Input::Close => escaped = true,
                 Input::Plugged(name) => self.pads.push(name),
-                Input::Hidden | Input::Visible | Input::Unplugged => {}
+                // Only their number matters once one has gone.
+                Input::Unplugged => self.pads.truncate(self.pads.len().saturating_sub(1)),
+                Input::Hidden | Input::Visible => {}
             }
         }
 

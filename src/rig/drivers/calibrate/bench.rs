@@ -7,8 +7,9 @@ use crate::record::calibration::{Calibration, Geometry};
 use crate::rig::devices::photometer::{Connection, Model, Photometer};
 use crate::rig::devices::stage::Stage;
 use crate::rig::drivers::operator::{self, Entry};
-use crate::session::Lettering;
-use crate::stimulus::{Aperture, Layer, Scene};
+use crate::stimulus::aperture::Aperture;
+use crate::stimulus::scene::{Layer, Scene};
+use crate::stimulus::text::lettering::Lettering;
 use std::time::Duration;
 
 pub struct Measuring {
@@ -30,13 +31,13 @@ pub struct Bench<'a> {
     measuring: &'a Measuring,
     /// `None` when the operator types the readings.
     photometer: Option<Photometer>,
-    lettering: Lettering,
+    lettering: Lettering<'static>,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(
         stage: &'a mut Stage,
-        lettering: Lettering,
+        lettering: Lettering<'static>,
         measuring: &'a Measuring,
     ) -> Result<Self> {
         Ok(Self {
@@ -76,7 +77,7 @@ impl<'a> Bench<'a> {
             let scene = |prompt: &str| {
                 let mut scene = patch(lettering, shown, progress);
                 let prompt = lettering.plate(prompt, Lettering::BODY, [0.0, -0.32]);
-                scene.plates.push(prompt);
+                scene.plates.extend(prompt);
                 scene
             };
             return operator::number(self.stage, scene, doubt);
@@ -152,6 +153,6 @@ fn target(lettering: Lettering, geometry: Geometry) -> Scene {
     let mut scene = lettering.page("", hint);
     scene.layers = vec![ring, ruler];
     let caption = lettering.plate(&caption, Lettering::SMALL, [0.0, 0.35]);
-    scene.plates.push(caption);
+    scene.plates.extend(caption);
     scene
 }

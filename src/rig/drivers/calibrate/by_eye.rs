@@ -6,10 +6,11 @@ use crate::base::statistics::mean;
 use crate::record::calibration::{Calibration, Reading, Source};
 use crate::rig::calibration::Curve;
 use crate::rig::devices::{stage::Stage, window::Desktop};
-use crate::rig::drivers::operator;
-use crate::session::Lettering;
-use crate::stimulus::{Content, Grid, Layer, Scene};
-use crate::trial::Button;
+use crate::rig::drivers::{operator, readiness::stay_awake};
+use crate::stimulus::grid::{Grid, Stripes};
+use crate::stimulus::scene::{Layer, Scene};
+use crate::stimulus::text::lettering::Lettering;
+use crate::task::button::Button;
 
 const BITS: u32 = 8;
 const TOP_CODE: f64 = 255.0;
@@ -20,6 +21,7 @@ const HINT: &str = "Sit back until the stripes blur. \
 pub fn by_eye(display: &Display, white: f64) -> Result<Calibration> {
     let uncorrected = Calibration::uncorrected(BITS);
     Desktop::connect()?.open(display.monitor, &uncorrected, |stage| {
+        let _awake = stay_awake();
         let found = display.identify(stage)?;
         let readings = matches(stage, found.lettering, white)?;
 
@@ -57,7 +59,7 @@ fn matches(stage: &mut Stage, lettering: Lettering, white_luminance: f64) -> Res
 /// in light.
 fn bisect(stage: &mut Stage, lettering: Lettering, low: Reading, high: Reading) -> Result<Reading> {
     let side = stage.screen[1] / 4 * 2;
-    let content = Content::Stripes([low.level as f32, high.level as f32]);
+    let content = Stripes([low.level as f32, high.level as f32]);
     let stripes = Layer::plate(Grid::new([side; 2], content), [0.0; 2], stage.screen);
 
     let lowest_code = (TOP_CODE * low.level).round() + 1.0;

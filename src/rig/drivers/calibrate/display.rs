@@ -1,10 +1,11 @@
 //! The display that is to be calibrated: what the operator says of it, and what is found.
 
 use crate::base::diagnostic::{Error, Result};
+use crate::base::light::Light;
 use crate::record::calibration::{Geometry, Identity};
 use crate::rig::devices::stage::Stage;
-use crate::session::Lettering;
-use crate::stimulus::Scene;
+use crate::stimulus::scene::Scene;
+use crate::stimulus::text::lettering::Lettering;
 
 /// The level that gives about half of white on most displays.
 const MID_GREY: f64 = 186.0 / 255.0;
@@ -20,7 +21,7 @@ pub struct Display<'a> {
 
 pub struct Found {
     /// For pages in uncorrected levels.
-    pub lettering: Lettering,
+    pub lettering: Lettering<'static>,
     pub geometry: Geometry,
     pub identity: Identity,
 }
@@ -30,7 +31,7 @@ impl Display<'_> {
     pub(super) fn identify(&self, stage: &mut Stage) -> Result<Found> {
         let lettering = Lettering::new(stage.screen, MID_GREY, [0.0, 1.0]);
         let grey = Scene {
-            background: MID_GREY,
+            background: Light::grey(MID_GREY),
             ..Scene::default()
         };
         let refresh = stage.measure(&grey, TIMED_FRAMES)?;

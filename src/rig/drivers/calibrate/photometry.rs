@@ -11,8 +11,8 @@ use crate::rig::calibration::Curve;
 use crate::rig::calibration::pass::{PROOF_LENGTH, Pass, proof_levels};
 use crate::rig::devices::window::Desktop;
 use crate::rig::drivers::operator::Entry;
-use crate::rig::drivers::{match_display, stay_awake};
-use crate::session::Lettering;
+use crate::rig::drivers::readiness::{match_display, stay_awake};
+use crate::stimulus::text::lettering::Lettering;
 use itertools::Itertools;
 use std::path::Path;
 use std::time::Instant;
@@ -62,6 +62,7 @@ pub fn verify(
 
     let monitor = calibration.monitor().or(monitor);
     Desktop::connect()?.open(monitor, calibration, |stage| {
+        let _awake = stay_awake();
         let range = calibration.range();
         let lettering = Lettering::new(stage.screen, mean(&range), range);
         let refresh = stage.measure(&lettering.page("", ""), TIMED_FRAMES)?;

@@ -29,7 +29,7 @@ impl Check {
     }
 
     pub(super) fn failed(name: &'static str, error: Error) -> Self {
-        let fault = error.into_fault();
+        let fault = error.fault();
         Self::new(name, fault.cause).bad(&fault.remedy)
     }
 

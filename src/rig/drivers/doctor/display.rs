@@ -5,9 +5,9 @@ use crate::base::diagnostic::Result;
 use crate::record::calibration::{Calibration, Identity};
 use crate::rig::devices::Refresh;
 use crate::rig::devices::stage::Stage;
-use crate::rig::drivers::match_display;
+use crate::rig::drivers::readiness::match_display;
 use crate::rig::gpu::Renderer;
-use crate::session::Lettering;
+use crate::stimulus::text::lettering::Lettering;
 
 const TIMED_FRAMES: usize = 180;
 

@@ -6,14 +6,14 @@ mod presses;
 
 pub use check::{Check, Verdict};
 
-use super::preflight::proof_age_days;
+use super::readiness::proof_age_days;
 use crate::base::diagnostic::Result;
-use crate::protocol::Tone;
+use crate::protocol::plan::Tone;
 use crate::record::calibration::Calibration;
 use crate::rig::devices::{sound::Sound, triggers::Triggers, window::Desktop};
 use crate::rig::gpu::{Gpu, Renderer};
 use crate::rig::settings::Settings;
-use crate::session::Lettering;
+use crate::stimulus::text::lettering::Lettering;
 use std::time::{Duration, Instant};
 
 const STALE_PROOF_DAYS: f64 = 30.0;

@@ -4,7 +4,7 @@ use super::check::Check;
 use crate::rig::devices::input::Press;
 use crate::rig::devices::stage::Stage;
 use crate::rig::settings::Settings;
-use crate::session::Lettering;
+use crate::stimulus::text::lettering::Lettering;
 use itertools::Itertools;
 use std::time::{Duration, Instant};
 
