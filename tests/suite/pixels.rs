@@ -212,6 +212,37 @@ fn gratings_gabors_and_blobs_match_their_formulas() {
     assert_near(worst(&pattern(summed, 4), expected), 0.0, 1e-4);
 }
 
+#[test]
+fn a_radial_grating_matches_its_formula_and_its_bounds() {
+    for cycles in [1.0, 7.0, 90.0] {
+        let layer = format!(
+            r#"{{"type": "radial", "cycles": {cycles}, "radius": "400 px", "phase": "45 deg", "orientation": "10 deg", "drift": "2 Hz"}}"#
+        );
+        let expected = |x: f64, y: f64| {
+            let wave = (cycles * (x.atan2(y) - 10f64.to_radians())
+                + TAU * (0.125 - 2.0 * 5.0 / 60.0))
+                .cos();
+            (x.hypot(y) < 399.0).then_some(if x.hypot(y) < cycles / PI { 0.0 } else { wave })
+        };
+        assert_near(worst(&pattern(&layer, 5), expected), 0.0, 1e-4);
+    }
+
+    // The dark spoke of one cycle points down, so only a disc there can take it below black.
+    let (lab, windmill) = (
+        Lab::new(),
+        r#"{"type": "radial", "cycles": 1, "radius": "400 px", "weight": 3}"#,
+    );
+    for (at, status) in [
+        (r#"["0 px", "-200 px"]"#, 2),
+        (r#"["-200 px", "0 px"]"#, 0),
+        (r#"["0 px", "200 px"]"#, 0),
+    ] {
+        let disc = format!(r#"{{"type": "disc", "radius": "20 px", "weight": -2, "at": {at}}}"#);
+        lab.write("p.json", one_stimulus("", &format!("{windmill}, {disc}")));
+        assert_eq!(lab.try_run("check p.json").0, status, "at {at}");
+    }
+}
+
 /// The share of a pixel between two curves, by summing thin columns.
 fn covered(x: f64, y: f64, span: impl Fn(f64) -> [f64; 2]) -> f64 {
     let column = |step: u32| {

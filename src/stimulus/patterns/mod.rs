@@ -6,6 +6,7 @@ pub mod grating;
 pub mod image;
 pub mod letter;
 pub mod noise;
+pub mod radial;
 pub mod spectrogram;
 
 use super::pattern::{Bench, Grammar, Pattern};
@@ -72,6 +73,7 @@ patterns! {
     Blob: flat::Blob,
     Grating: grating::GratingSpec,
     Gabor: grating::GaborSpec,
+    Radial: radial::RadialSpec,
     Bessel: bessel::BesselSpec,
     Noise: noise::NoiseSpec,
     Image: image::ImageSpec,

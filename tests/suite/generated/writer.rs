@@ -151,7 +151,7 @@ impl Writer {
         let phase = self.amount(0.0, 360.0, "deg");
         let phase = self.level_or(Varied::Orientation, phase);
 
-        match self.draws.random_range(0..11) {
+        match self.draws.random_range(0..12) {
             0 => json!({"type": "disc", "radius": radius}),
             1 => {
                 json!({"type": "ring", "radius": radius, "inner_radius": self.size_between(0.03, 0.15)})
@@ -173,6 +173,9 @@ impl Writer {
             }
             9 => {
                 json!({"type": "image", "file": "images/star.png", "width": size[0], "meaning": "contrast"})
+            }
+            10 => {
+                json!({"type": "radial", "radius": radius, "cycles": self.pick(&[1, 4, 9]), "phase": phase})
             }
             _ => {
                 json!({"type": "letter", "text": self.pick(&["E", "g", "W"]), "height": self.size_between(0.3, 1.0)})
