@@ -8,7 +8,7 @@ use crate::record::trial::{MOST_SEATS, Prompt, Slope, Span};
 use crate::stimulus::course::{Age, Stay};
 use crate::stimulus::pattern::{Frame, Sample};
 use crate::stimulus::scene::Layer;
-use std::sync::Arc;
+use std::rc::Rc;
 
 /// All that is needed to draw one frame of a trial.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub struct Moment {
     pub level: Option<f64>,
     pub prompt: Option<Prompt>,
     /// Those of the phase's stimuli, on its first frame.
-    ages: Arc<[Age]>,
+    ages: Rc<[Age]>,
 }
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ impl Trial {
         before.map(|frames| i64::from(frames.unwrap_or(0))).sum()
     }
 
-    fn ages(&self, phase: usize, last: Option<&Moment>) -> Arc<[Age]> {
+    fn ages(&self, phase: usize, last: Option<&Moment>) -> Rc<[Age]> {
         let entries = 0..self.script.phases[phase].shown.len();
         entries
             .map(|entry| self.age(Showing { phase, entry }, last))

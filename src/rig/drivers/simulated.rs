@@ -26,6 +26,7 @@ use crate::task::button::Button;
 use itertools::Itertools;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// No observer's time is at stake, so the journal is written in pieces of this many bytes.
@@ -38,7 +39,7 @@ const LATEST_START: f64 = 1e7;
 
 struct Simulation<'a> {
     engine: Engine,
-    observer: ModelObserver<'a>,
+    observer: ModelObserver,
     hands: Hands,
     seed: u64,
     journal: &'a mut Journal,
@@ -79,7 +80,9 @@ impl Simulation<'_> {
         let reaction = self.observer.reaction_seconds() + NUDGE;
         for frame in 0u64.. {
             let view = self.engine.frame();
-            self.carry_out_effects();
+            if !self.engine.effects.is_empty() {
+                self.carry_out_effects();
+            }
             let Some(view) = view else { break };
             if self.journal.unwritten().len() > PIECE {
                 self.write(false)?;
@@ -103,22 +106,29 @@ impl Simulation<'_> {
 }
 
 /// Plays the rest of a session into its journal, from so many seconds after its start.
-fn play(sequencer: Sequencer, header: &Header, journal: &mut Journal, start: f64) -> Result<End> {
-    let plan = sequencer.plan.clone();
-    let parameters = header.simulated.clone().unwrap_or_default();
+fn play(
+    sequencer: Sequencer,
+    observer: ModelObserver,
+    seed: u64,
+    journal: &mut Journal,
+    start: f64,
+) -> Result<End> {
+    let period = sequencer.plan.display.refresh_hz.recip();
     let simulation = Simulation {
         engine: Engine::new(sequencer, 1, 0),
-        observer: ModelObserver::new(&plan, SENSES, parameters, header.ordinal),
+        observer,
         hands: Hands::default(),
-        seed: header.seed,
+        seed,
         journal,
     };
-    simulation.run(start, plan.display.refresh_hz.recip())
+    simulation.run(start, period)
 }
 
 pub fn resume(mut journal: Journal, session: &Session, registry: Registry) -> Result<End> {
     let header = &session.header;
     let plan = Arc::new(stored::plan(header, registry)?);
+    let parameters = header.simulated.clone().unwrap_or_default();
+    let observer = ModelObserver::new(plan.clone(), SENSES, parameters, header.ordinal);
     let sequencer = opening::restore(
         plan,
         session,
@@ -128,13 +138,19 @@ pub fn resume(mut journal: Journal, session: &Session, registry: Registry) -> Re
 
     let onsets = session.trials.iter().filter_map(|(_, trial)| trial.onset_s);
     let start = onsets.fold(0.0, f64::max) + BREAK;
-    play(sequencer, header, &mut journal, start.min(LATEST_START))
+    play(
+        sequencer,
+        observer,
+        header.seed,
+        &mut journal,
+        start.min(LATEST_START),
+    )
 }
 
 /// A protocol as one group of observers has it.
-#[derive(Clone)]
 struct Prepared {
     plan: Arc<Plan>,
+    observer: ModelObserver,
     /// The parameters that its observer uses.
     parameters: Parameters,
 }
@@ -153,7 +169,7 @@ pub struct Simulator<'a> {
     /// From `--set`.
     settings: Parameters,
     /// By the protocol's file and the group's index.
-    prepared: HashMap<(String, usize), Prepared>,
+    prepared: HashMap<(String, usize), Rc<Prepared>>,
 }
 
 impl<'a> Simulator<'a> {
@@ -172,22 +188,23 @@ impl<'a> Simulator<'a> {
         }
     }
 
-    fn prepare(&mut self, protocol: &Protocol, ordinal: usize) -> Result<Prepared> {
+    fn prepare(&mut self, protocol: &Protocol, ordinal: usize) -> Result<Rc<Prepared>> {
         let key = (protocol.source.file.clone(), ordinal % protocol.groups());
         if let Some(known) = self.prepared.get(&key) {
             return Ok(known.clone());
         }
 
-        let plan = checked(protocol, &self.display, ordinal).accept()?;
+        let plan = Arc::new(checked(protocol, &self.display, ordinal).accept()?);
         opening::refuse_without_blocks(protocol, &plan)?;
         let mut given = plan.planted.clone();
         given.extend(self.settings.clone());
-        let parameters = ModelObserver::new(&plan, SENSES, given, ordinal).parameters_in_use();
+        let observer = ModelObserver::new(plan.clone(), SENSES, given, ordinal);
 
-        let prepared = Prepared {
-            plan: Arc::new(plan),
-            parameters,
-        };
+        let prepared = Rc::new(Prepared {
+            plan,
+            parameters: observer.parameters_in_use(),
+            observer,
+        });
         self.prepared.insert(key, prepared.clone());
         Ok(prepared)
     }
@@ -198,8 +215,10 @@ impl<'a> Simulator<'a> {
         let mut planted = Vec::new();
         for protocol in &experiment.protocols {
             for ordinal in 0..protocol.groups() {
-                let Prepared { plan, parameters } = self.prepare(protocol, ordinal)?;
-                used.extend(parameters);
+                let Prepared {
+                    plan, parameters, ..
+                } = &*self.prepare(protocol, ordinal)?;
+                used.extend(parameters.clone());
                 planted.extend(plan.planted.keys().map(|name| (protocol, name.clone())));
             }
         }
@@ -223,15 +242,26 @@ impl<'a> Simulator<'a> {
     }
 
     pub fn session(&mut self, seat: &Seat, seed: u64) -> Result<Simulated> {
-        let Prepared { plan, parameters } = self.prepare(&seat.protocol, seat.ordinal)?;
+        let Prepared {
+            plan,
+            parameters,
+            observer,
+        } = &*self.prepare(&seat.protocol, seat.ordinal)?;
+        let observer = observer.colleague(parameters.clone(), seat.ordinal);
         let sitting = Sitting::bare(self.display.refresh_hz);
         let mut header = Header {
-            simulated: Some(parameters),
-            ..opening::header(seat, &plan, self.calibration, sitting, seed)
+            simulated: Some(parameters.clone()),
+            ..opening::header(seat, plan, self.calibration, sitting, seed)
         };
 
         let mut journal = Journal::create(self.data, &mut header)?;
-        let end = play(Sequencer::new(plan, &header), &header, &mut journal, 0.0)?;
+        let end = play(
+            Sequencer::new(plan.clone(), &header),
+            observer,
+            seed,
+            &mut journal,
+            0.0,
+        )?;
         Ok(Simulated {
             folder: journal.folder,
             header,

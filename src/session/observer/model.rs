@@ -14,25 +14,38 @@ use crate::stimulus::scene::Carrier;
 use crate::task::mind::{ConstantLevel, Intent, Mind, middle};
 use nalgebra::DMatrix;
 use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
 
-pub struct ModelObserver<'a> {
-    plan: &'a Plan,
+pub struct ModelObserver {
+    plan: Arc<Plan>,
     senses: Senses,
     planted: Planted,
     ordinal: usize,
+    /// They take a while to work out, and are the same for all observers of one plan.
+    pictures: Rc<OnceCell<Distances>>,
     identified: OnceCell<Distances>,
     rated: OnceCell<DMatrix<f64>>,
 }
 
-impl<'a> ModelObserver<'a> {
-    pub fn new(plan: &'a Plan, senses: Senses, parameters: Parameters, ordinal: usize) -> Self {
+impl ModelObserver {
+    pub fn new(plan: Arc<Plan>, senses: Senses, parameters: Parameters, ordinal: usize) -> Self {
         Self {
             plan,
             senses,
             planted: Planted::new(parameters),
             ordinal,
+            pictures: Rc::default(),
             identified: OnceCell::new(),
             rated: OnceCell::new(),
+        }
+    }
+
+    /// Another observer of the same plan.
+    pub fn colleague(&self, parameters: Parameters, ordinal: usize) -> Self {
+        Self {
+            pictures: self.pictures.clone(),
+            ..Self::new(self.plan.clone(), self.senses, parameters, ordinal)
         }
     }
 
@@ -40,7 +53,7 @@ impl<'a> ModelObserver<'a> {
     pub fn parameters_in_use(&self) -> Parameters {
         self.reaction_seconds();
         for case in self.plan.cases() {
-            self.intents(&Trial::specimen(self.plan, &case), 0);
+            self.intents(&Trial::specimen(&self.plan, &case), 0);
         }
         self.planted.used()
     }
@@ -75,17 +88,23 @@ impl<'a> ModelObserver<'a> {
         intents
     }
 
+    fn pictures(&self) -> &Distances {
+        self.pictures.get_or_init(|| between_pictures(&self.plan))
+    }
+
     fn identified(&self) -> &Distances {
-        let of_study = || (self.senses.identification)(self.plan, &self.planted);
-        self.identified
-            .get_or_init(|| of_study().unwrap_or_else(|| between_pictures(self.plan)))
+        self.identified.get_or_init(|| {
+            let of_study = (self.senses.identification)(&self.plan, &self.planted);
+            of_study.unwrap_or_else(|| self.pictures().clone())
+        })
     }
 
     fn rated(&self) -> &DMatrix<f64> {
-        let of_study = || (self.senses.rating)(self.plan, self.ordinal);
-        self.rated.get_or_init(|| {
-            on_rating_scale(&of_study().unwrap_or_else(|| between_pictures(self.plan).apart))
-        })
+        self.rated
+            .get_or_init(|| match (self.senses.rating)(&self.plan, self.ordinal) {
+                Some(apart) => on_rating_scale(&apart),
+                None => on_rating_scale(&self.pictures().apart),
+            })
     }
 
     fn index_of(&self, stimulus: &str) -> Option<usize> {
@@ -95,7 +114,7 @@ impl<'a> ModelObserver<'a> {
 
 /// The observer, on one question of one trial.
 struct Attention<'a> {
-    observer: &'a ModelObserver<'a>,
+    observer: &'a ModelObserver,
     trial: &'a Trial,
     slot: &'a Slot,
     draws: Generator,
@@ -176,7 +195,7 @@ impl Mind for Attention<'_> {
 
     /// A block without levels of its own, such as practice, is placed among another's.
     fn constant_level(&self) -> Option<ConstantLevel> {
-        let plan = self.observer.plan;
+        let plan = &self.observer.plan;
         let all = plan.blocks.iter().filter_map(|block| block.level.as_ref());
         let own = all
             .clone()

@@ -22,6 +22,7 @@ pub struct Senses {
     pub rating: fn(&Plan, usize) -> Option<DMatrix<f64>>,
 }
 
+#[derive(Clone)]
 pub struct Distances {
     /// Indexed as the design's stimuli are.
     pub apart: DMatrix<f64>,
