@@ -1,9 +1,10 @@
 //! What a calibration's page says.
 
-use super::finding::{
-    Analysis, Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, MODEL_COLOUR, Mark,
-    OUTLIER_COLOUR, Scope, Series, Style, short,
+use super::figure::{
+    Axis, DATA_COLOUR, Figure, GUIDE_COLOUR, MODEL_COLOUR, Mark, OUTLIER_COLOUR, Series, Style,
 };
+use super::finding::{Analysis, Finding, Listing, Scope};
+use super::wording::short;
 use crate::base::units::rounded;
 use crate::record::calibration::{Calibration, Proof, Summary};
 

@@ -1,17 +1,12 @@
 //! What an analysis gives: numbers for scripts, and words, tables and figures for people.
 
+use super::figure::Figure;
 use super::options::Options;
-use crate::base::units::rounded;
+use super::wording::{joined, shown};
 use crate::fit::bootstrap::Estimate;
-use crate::fit::{Confusion, Goodness, Matrix};
+use crate::fit::{Goodness, Matrix};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
-
-// Places in the report's palette.
-pub const DATA_COLOUR: usize = 0;
-pub const MODEL_COLOUR: usize = 1;
-pub const OUTLIER_COLOUR: usize = 3;
-pub const GUIDE_COLOUR: usize = 7;
 
 #[derive(Default)]
 pub struct Analysis {
@@ -51,14 +46,6 @@ impl Scope {
     }
 }
 
-pub fn joined<const N: usize>(parts: [&str; N]) -> String {
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Finding {
     pub model: &'static str,
@@ -94,172 +81,6 @@ pub struct Listing {
     pub rows: Vec<Vec<String>>,
     /// Whether it is left out of the terminal and folded away in the report.
     pub detail: bool,
-}
-
-#[derive(Clone, Debug)]
-pub enum Figure {
-    Heat(String, Confusion),
-    Chart(Chart),
-}
-
-#[derive(Clone, Debug)]
-pub struct Chart {
-    pub title: String,
-    pub axes: [Axis; 2],
-    pub series: Vec<Series>,
-    /// Whether a unit is as long on both axes.
-    pub map: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Axis {
-    pub label: String,
-    pub log: bool,
-    /// Names for the positions 0, 1, 2 and so on.
-    pub names: Vec<String>,
-    /// Values that the axis must reach.
-    pub includes: Vec<f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Style {
-    Dots,
-    Line,
-    Joined,
-    Dashed,
-}
-
-#[derive(Clone, Debug)]
-pub struct Series {
-    /// Without one it is left out of the legend.
-    pub name: String,
-    pub style: Style,
-    pub colour: usize,
-    pub marks: Vec<Mark>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Mark {
-    pub x: f64,
-    pub y: Estimate,
-    pub label: String,
-}
-
-impl Mark {
-    /// A mark without an interval.
-    pub fn at(x: f64, value: f64) -> Self {
-        let y = Estimate {
-            value,
-            low: f64::NAN,
-            high: f64::NAN,
-        };
-        Self::within(x, y)
-    }
-
-    pub fn within(x: f64, y: Estimate) -> Self {
-        Self {
-            x,
-            y,
-            label: String::new(),
-        }
-    }
-
-    pub fn labelled(self, label: &str) -> Self {
-        Self {
-            label: label.into(),
-            ..self
-        }
-    }
-}
-
-impl Series {
-    pub fn new(
-        name: &str,
-        style: Style,
-        colour: usize,
-        marks: impl IntoIterator<Item = Mark>,
-    ) -> Self {
-        Self {
-            name: name.into(),
-            style,
-            colour,
-            marks: marks.into_iter().collect(),
-        }
-    }
-
-    /// The rows of a matrix as labelled points, on two of its columns. A missing second column counts as 0.
-    pub fn points(
-        name: &str,
-        colour: usize,
-        labels: &[String],
-        matrix: &Matrix,
-        [x, y]: [usize; 2],
-    ) -> Self {
-        let marks = labels.iter().enumerate().map(|(row, label)| {
-            let height = matrix.get((row, y)).copied().unwrap_or(0.0);
-            Mark::at(matrix[(row, x)], height).labelled(label)
-        });
-        Self::new(name, Style::Dots, colour, marks)
-    }
-}
-
-impl Axis {
-    pub fn new(label: impl Into<String>) -> Self {
-        Self {
-            label: label.into(),
-            ..Self::default()
-        }
-    }
-
-    pub fn log(self, log: bool) -> Self {
-        Self { log, ..self }
-    }
-
-    pub fn including(self, values: &[f64]) -> Self {
-        Self {
-            includes: values.to_vec(),
-            ..self
-        }
-    }
-
-    pub fn named(self, names: &[String]) -> Self {
-        Self {
-            names: names.to_vec(),
-            ..self
-        }
-    }
-}
-
-impl Figure {
-    pub fn chart(title: impl Into<String>, axes: [Axis; 2], series: Vec<Series>) -> Self {
-        Self::Chart(Chart {
-            title: title.into(),
-            axes,
-            series,
-            map: false,
-        })
-    }
-
-    pub fn map(title: impl Into<String>, labels: [String; 2], series: Vec<Series>) -> Self {
-        Self::Chart(Chart {
-            title: title.into(),
-            axes: labels.map(Axis::new),
-            series,
-            map: true,
-        })
-    }
-
-    pub fn retitled(mut self, detail: &str) -> Self {
-        let (Self::Heat(title, _) | Self::Chart(Chart { title, .. })) = &mut self;
-        *title = joined([title, detail]);
-        self
-    }
-
-    pub fn title(&self) -> &str {
-        match self {
-            Self::Heat(title, _) | Self::Chart(Chart { title, .. }) => title,
-        }
-    }
 }
 
 impl Listing {
@@ -371,48 +192,6 @@ impl Finding {
         all["intervals"] = intervals.into();
         all["warnings"] = json!(self.warnings);
         all
-    }
-}
-
-/// Three significant figures.
-pub fn short(value: f64) -> String {
-    rounded(format!("{value:.2e}").parse().unwrap_or(value))
-}
-
-/// An estimate, with as much of its interval as is known.
-pub fn shown(estimate: &Estimate) -> String {
-    let Estimate { value, low, high } = *estimate;
-    if !value.is_finite() {
-        return "no estimate".into();
-    }
-
-    let width = high - low;
-    if width.is_finite() && width > 1e-12 {
-        format!("{} ({} to {})", short(value), short(low), short(high))
-    } else if low.is_nan() && high.is_finite() {
-        format!("{} (at most {})", short(value), short(high))
-    } else if low.is_finite() && high.is_nan() {
-        format!("{} (at least {})", short(value), short(low))
-    } else {
-        short(value)
-    }
-}
-
-pub fn percent(share: f64) -> String {
-    if share.is_finite() {
-        format!("{:.1}%", 100.0 * share)
-    } else {
-        "n/a".into()
-    }
-}
-
-pub fn p_text(p: f64) -> String {
-    if p.is_nan() {
-        "no p-value".into()
-    } else if p < 0.001 {
-        "p < 0.001".into()
-    } else {
-        format!("p = {p:.3}")
     }
 }
 

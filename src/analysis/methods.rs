@@ -1,8 +1,9 @@
 //! What the records say of how the data were collected: timing, and a methods paragraph.
 
-use super::finding::{Finding, Listing, percent, short};
+use super::finding::{Finding, Listing};
 use super::options::Options;
 use super::pool::Pool;
+use super::wording::{percent, short};
 use crate::base::statistics::extremes;
 use crate::base::units::{counted, rounded};
 use crate::record::calibration::Source;

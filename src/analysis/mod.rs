@@ -9,6 +9,7 @@
 pub mod calibration;
 pub mod conditions;
 pub mod dataset;
+pub mod figure;
 pub mod finding;
 mod methods;
 pub mod model;
@@ -20,3 +21,4 @@ mod recovery;
 pub mod run;
 pub mod tables;
 mod tabulate;
+pub mod wording;

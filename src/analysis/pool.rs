@@ -1,8 +1,9 @@
 //! Sorts sessions into those that may be pooled, and their responses into datasets.
 
 use super::dataset::{Answer, Dataset};
-use super::finding::{Scope, joined};
+use super::finding::Scope;
 use super::options::Options;
+use super::wording::joined;
 use crate::base::diagnostic::{Error, Result};
 use crate::base::units::counted;
 use crate::record::design::Design;

@@ -2,9 +2,10 @@
 
 use super::conditions::{Levels, conditions};
 use super::dataset::{Answer, Dataset};
-use super::finding::{Scope, joined};
+use super::finding::Scope;
 use super::options::Options;
 use super::pool::Pool;
+use super::wording::joined;
 use crate::fit::Proximities;
 use crate::record::design::{Design, kinds};
 use crate::record::value::label;

@@ -1,7 +1,8 @@
 //! How precisely a design recovers its parameters, over several simulated observers.
 
-use super::finding::{Finding, Listing, joined, percent, short};
+use super::finding::{Finding, Listing};
 use super::pool::Pool;
+use super::wording::{joined, percent, short};
 use crate::base::statistics::{deviation, mean, quantile};
 use crate::fit::bootstrap::Estimate;
 use indexmap::IndexMap;

@@ -11,10 +11,11 @@ use super::tables::Data;
 use super::{methods, ratings, recovery, tabulate};
 use crate::base::diagnostic::{Error, Result};
 use crate::fit::Space;
+use crate::fit::psychometric::Point;
 use crate::record::design::kinds;
 use crate::record::session::Session;
 use crate::record::value::label;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -191,17 +192,19 @@ impl Fitter<'_> {
                     options,
                 })?
                 .findings),
-            Data::Psychometric(series) => {
-                let mut findings = Vec::new();
-                for (name, points) in series {
-                    findings.extend(self.each(|input| match input {
-                        Input::Counts(fit) => Some(fit(points, &scope.narrowed(name), options)),
-                        _ => None,
-                    })?);
-                }
-                Ok(findings)
-            }
+            Data::Psychometric(series) => self.of_series(series, &scope),
         }
+    }
+
+    fn of_series(&self, series: &IndexMap<String, Vec<Point>>, scope: &Scope) -> Findings {
+        let mut findings = Vec::new();
+        for (name, points) in series {
+            findings.extend(self.each(|input| match input {
+                Input::Counts(fit) => Some(fit(points, &scope.narrowed(name), self.options)),
+                _ => None,
+            })?);
+        }
+        Ok(findings)
     }
 
     fn work(&self, job: Job, spaces: Spaces) -> Findings {

@@ -1,7 +1,8 @@
 //! The plan in words, as `check` prints it.
 
+use super::block::{Block, Case};
 use super::check::luminance::{TOLERANCE, alone};
-use super::plan::{Block, Case, Form, Plan};
+use super::plan::{Form, Plan};
 use super::script::{Motion, Phase};
 use super::trial::Trial;
 use crate::base::geometry::Area;

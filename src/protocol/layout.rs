@@ -65,51 +65,54 @@ struct Said<'a> {
     questions: IndexSet<usize>,
 }
 
-pub fn settle(plan: &Plan, faults: &mut Faults) -> Layout {
-    let mut asked: IndexMap<usize, Asked> = IndexMap::new();
-    let mut said: IndexMap<TextKind, Said> = IndexMap::new();
+/// By the question's place among the protocol's.
+fn questions(plan: &Plan) -> IndexMap<usize, Asked<'_>> {
+    let mut asked = IndexMap::new();
     for case in plan.cases() {
-        let (script, ranges) = (case.script(), case.condition.ranges());
+        let script = case.script();
         for slot in &script.slots {
-            let new = || Asked {
+            let own = asked.entry(slot.index).or_insert_with(|| Asked {
                 slot,
                 words: IndexSet::new(),
                 company: Company::default(),
-            };
-            let own = asked.entry(slot.index).or_insert_with(new);
+            });
             own.words.insert(slot.words(Wording::at_its_longest));
-            own.company.add(&script.phases[slot.phase], &ranges);
+            own.company
+                .add(&script.phases[slot.phase], &case.condition.ranges());
         }
+    }
+    asked
+}
+
+fn texts(plan: &Plan) -> IndexMap<TextKind, Said<'_>> {
+    let mut said: IndexMap<TextKind, Said> = IndexMap::new();
+    for case in plan.cases() {
+        let script = case.script();
         for (index, phase) in script.phases.iter().enumerate() {
             let Some(text) = &phase.text else {
                 continue;
             };
-            let own = said
-                .entry(TextKind {
-                    phase: index,
-                    beside_stimuli: !phase.shown.is_empty(),
-                })
-                .or_default();
+
+            let own = said.entry(TextKind::of(index, phase)).or_default();
+            let slots = script.slots.iter().filter(|slot| slot.phase == index);
             own.texts.insert(text, &phase.place);
-            own.company.add(phase, &ranges);
-            own.questions.extend(
-                script
-                    .slots
-                    .iter()
-                    .filter(|slot| slot.phase == index)
-                    .map(|slot| slot.index),
-            );
+            own.company.add(phase, &case.condition.ranges());
+            own.questions.extend(slots.map(|slot| slot.index));
         }
     }
+    said
+}
 
+pub fn settle(plan: &Plan, faults: &mut Faults) -> Layout {
     let mut layout = Layout::default();
     let mut panel_areas = IndexMap::new();
-    for (&index, own) in &asked {
+    for (&index, own) in &questions(plan) {
         let (place, areas) = place_panel(own, plan, faults);
         layout.panels.insert(index, place);
         panel_areas.insert(index, areas);
     }
-    for (&kind, own) in &said {
+
+    for (&kind, own) in &texts(plan) {
         let panels = own
             .questions
             .iter()

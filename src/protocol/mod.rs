@@ -7,6 +7,7 @@
 //! Compiling builds every trial that can occur, and works out the roles. After it, nothing reads the
 //! spec or the source. Checking is a step of its own, since a stored session is never checked again.
 
+pub mod block;
 pub mod builtin;
 pub mod check;
 mod compile;

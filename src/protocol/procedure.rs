@@ -1,7 +1,9 @@
 //! Procedures, ready to start.
 
 use super::script::Motion;
-use super::spec::block::{Method, ProcedureSpec, Spacing};
+use super::spec::procedure::{
+    AdjustmentSpec, LimitsSpec, Method, ProcedureSpec, QuestPlusSpec, Spacing, StaircaseSpec,
+};
 use crate::base::diagnostic::{Fault, Place};
 use crate::base::display::Display;
 use crate::base::interval::Interval;
@@ -151,80 +153,52 @@ impl ProcedurePlan {
 
 impl Builder<'_> {
     fn add_method(&mut self, registry: Registry) -> Result<(), Fault> {
-        let range = self.plan.level.range;
-        match self.written.method.clone() {
-            Method::Limits {
-                start,
-                restart,
-                measurements,
-            } => {
-                let start = self.first_level(&start)?;
-                self.describe(Needs::Settings, "method of limits", measurements);
-                self.plan.start = copies(move || Limits::new(start, restart, measurements));
-            }
-            Method::Adjustment {
-                step,
-                scale,
-                measurements,
-            } => {
-                let logarithmic = self.set_scale(scale)?;
-                self.describe(Needs::Settings, "method of adjustment", measurements);
-                self.plan.adjust = Some(Motion::Adjust { step, logarithmic });
-                self.plan.start =
-                    copies(move || Adjustment::new(range.into(), logarithmic, measurements));
-            }
-            Method::Staircase {
-                start,
-                down,
-                up,
-                step,
-                scale,
-                reversals,
-                trials,
-            } => {
-                let start = self.first_level(&start)?;
-                let rule = StaircaseRule {
-                    down,
-                    up: up.unwrap_or(1),
-                    steps: step.to_vec(),
-                    logarithmic: self.set_scale(scale)?,
-                    bounds: range.into(),
-                    reversals: reversals as usize,
-                    most_trials: trials.unwrap_or(reversals.saturating_mul(20)),
-                };
-                self.add_staircase(rule, start)?;
-            }
-            Method::QuestPlus {
-                trials,
-                guess,
-                levels,
-                slopes,
-                lapses,
-            } => {
-                self.set_scale(Spacing::Log)?;
-                let levels = log_spaced(range, levels.unwrap_or(41).clamp(2, 201));
-                let slopes =
-                    slopes.unwrap_or_else(|| (1..=20).map(|step| f64::from(step) / 2.0).collect());
-                let lapses = lapses.unwrap_or_else(|| vec![0.0, 0.01, 0.02, 0.03, 0.04]);
-                self.add_quest(
-                    QuestGrid {
-                        thresholds: levels.clone(),
-                        levels,
-                        slopes,
-                        lapses,
-                        guess,
-                    },
-                    trials,
-                )?;
-            }
+        match &self.written.method {
+            Method::Limits(written) => self.add_limits(written),
+            Method::Adjustment(written) => self.add_adjustment(written),
+            Method::Staircase(written) => self.add_staircase(written),
+            Method::QuestPlus(written) => self.add_quest(written),
             Method::Custom { name, settings } => {
-                self.plan.method = format!("procedure {name}");
-                if let Some(&(_, factory)) = registry.iter().find(|(known, _)| *known == name) {
-                    self.plan.start = Box::new(move || factory(&settings, range.into()).ok());
-                }
+                self.add_custom(name, settings.clone(), registry);
+                Ok(())
             }
         }
+    }
+
+    fn add_limits(&mut self, written: &LimitsSpec) -> Result<(), Fault> {
+        let start = self.first_level(&written.start)?;
+        let first = Limits::new(start, written.restart, written.measurements);
+        self.describe(Needs::Settings, "method of limits", written.measurements);
+        self.plan.start = copies(|| first);
         Ok(())
+    }
+
+    fn add_adjustment(&mut self, written: &AdjustmentSpec) -> Result<(), Fault> {
+        let logarithmic = self.set_scale(written.scale)?;
+        let first = Adjustment::new(
+            self.plan.level.range.into(),
+            logarithmic,
+            written.measurements,
+        );
+        self.describe(
+            Needs::Settings,
+            "method of adjustment",
+            written.measurements,
+        );
+        self.plan.adjust = Some(Motion::Adjust {
+            step: written.step,
+            logarithmic,
+        });
+        self.plan.start = copies(|| first);
+        Ok(())
+    }
+
+    fn add_custom(&mut self, name: &str, settings: serde_json::Value, registry: Registry) {
+        let range = self.plan.level.range;
+        self.plan.method = format!("procedure {name}");
+        if let Some(&(_, factory)) = registry.iter().find(|(known, _)| *known == name) {
+            self.plan.start = Box::new(move || factory(&settings, range.into()).ok());
+        }
     }
 
     fn describe(&mut self, needs: Needs, method: &str, trials: u32) {
@@ -283,7 +257,19 @@ impl Builder<'_> {
         (unit.is_duration() && shown.width() > 0.0).then_some(shown)
     }
 
-    fn add_staircase(&mut self, rule: StaircaseRule, start: f64) -> Result<(), Fault> {
+    fn staircase_rule(&mut self, written: &StaircaseSpec) -> Result<StaircaseRule, Fault> {
+        let rule = StaircaseRule {
+            down: written.down,
+            up: written.up.unwrap_or(1),
+            steps: written.step.to_vec(),
+            logarithmic: self.set_scale(written.scale)?,
+            bounds: self.plan.level.range.into(),
+            reversals: written.reversals as usize,
+            most_trials: written
+                .trials
+                .unwrap_or(written.reversals.saturating_mul(20)),
+        };
+
         let largest_step = if rule.logarithmic {
             1.0
         } else {
@@ -297,6 +283,12 @@ impl Builder<'_> {
                 format!("ask for at least {needed}"),
             ));
         }
+        Ok(rule)
+    }
+
+    fn add_staircase(&mut self, written: &StaircaseSpec) -> Result<(), Fault> {
+        let start = self.first_level(&written.start)?;
+        let rule = self.staircase_rule(written)?;
 
         let per_reversal = rule.down.saturating_add(rule.up).saturating_add(1);
         let typical = (rule.reversals as u32)
@@ -323,9 +315,30 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn add_quest(&mut self, grid: QuestGrid, trials: u32) -> Result<(), Fault> {
+    fn quest_grid(&self, written: &QuestPlusSpec) -> Result<QuestGrid, Fault> {
+        let levels = log_spaced(
+            self.plan.level.range,
+            written.levels.unwrap_or(41).clamp(2, 201),
+        );
+        let usual_slopes = (1..=20).map(|step| f64::from(step) / 2.0).collect();
+        let usual_lapses = vec![0.0, 0.01, 0.02, 0.03, 0.04];
+        let grid = QuestGrid {
+            thresholds: levels.clone(),
+            levels,
+            slopes: written.slopes.clone().unwrap_or(usual_slopes),
+            lapses: written.lapses.clone().unwrap_or(usual_lapses),
+            guess: written.guess,
+        };
+
         self.all_within("slopes", &grid.slopes, Interval::new(0.1, 100.0))?;
         self.all_within("lapses", &grid.lapses, Interval::new(0.0, 0.25))?;
+        Ok(grid)
+    }
+
+    fn add_quest(&mut self, written: &QuestPlusSpec) -> Result<(), Fault> {
+        self.set_scale(Spacing::Log)?;
+        let grid = self.quest_grid(written)?;
+        let trials = written.trials;
         self.describe(Needs::RightAndWrong, "QUEST+", trials);
 
         if let Some(range) = self.range_in_frames() {

@@ -2,9 +2,10 @@
 //!
 //! A stored session is never checked again. Its header says how it was shown, and that is compiled.
 
+use super::block::Case;
 use super::compile::{Stated, compile};
 use super::document::Protocol;
-use super::plan::{Case, Plan};
+use super::plan::Plan;
 use super::source::Source;
 use super::spec::phase::{PhaseSpec, Show};
 use super::trial::Trial;

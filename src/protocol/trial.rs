@@ -1,9 +1,9 @@
 //! One trial: a script with values for its variables. Nothing that it does can fail.
 
-use super::plan::{Case, PanelPlace, Plan, TextKind};
-use super::script::{LEVEL, Phase, Script};
+use super::block::Case;
+use super::plan::{PanelPlace, Plan, TextKind};
+use super::script::{LEVEL, Phase, Script, Slot};
 use crate::base::interval::Interval;
-use crate::expr::number::Expr;
 use crate::record::roles::{Showing, TrialRoles};
 use crate::record::trial::Setup;
 use crate::stimulus::compiled::Stimulus;
@@ -53,37 +53,30 @@ impl Trial {
         }
 
         let procedure = condition.procedure.as_ref();
-        let whole = |frames: &Expr| frames.value(&variables).round() as u32;
-        let text_height = |(phase, own): (usize, &Phase)| {
-            let kind = TextKind {
-                phase,
-                beside_stimuli: !own.shown.is_empty(),
-            };
-            plan.layout.texts.get(&kind).copied().unwrap_or(0.0)
+        let setup = Setup {
+            template: condition.template.clone(),
+            procedure: procedure.map(|procedure| procedure.name.clone()),
+            factors,
+        };
+        let level = procedure.map(|procedure| Level {
+            start: variables[LEVEL],
+            bounds: procedure.level.range,
+        });
+
+        let frames = |phase: &Phase| Some(phase.frames.as_ref()?.value(&variables).round() as u32);
+        let panel = |slot: &Slot| plan.layout.panels[&slot.index];
+        let text_height = |(index, phase)| {
+            let height = plan.layout.texts.get(&TextKind::of(index, phase));
+            height.copied().unwrap_or(0.0)
         };
         Self {
             number,
-            setup: Setup {
-                template: condition.template.clone(),
-                procedure: procedure.map(|procedure| procedure.name.clone()),
-                factors,
-            },
+            setup,
             roles: plan.roles_of(case).clone(),
             axis: case.axis().map(Into::into),
-            level: procedure.map(|procedure| Level {
-                start: variables[LEVEL],
-                bounds: procedure.level.range,
-            }),
-            frames: script
-                .phases
-                .iter()
-                .map(|phase| phase.frames.as_ref().map(whole))
-                .collect(),
-            panels: script
-                .slots
-                .iter()
-                .map(|slot| plan.layout.panels[&slot.index])
-                .collect(),
+            level,
+            frames: script.phases.iter().map(frames).collect(),
+            panels: script.slots.iter().map(panel).collect(),
             text_heights: script.phases.iter().enumerate().map(text_height).collect(),
             unbroken_time: plan.conventions.unbroken_time,
             script,

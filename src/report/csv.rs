@@ -1,6 +1,6 @@
 //! A figure's numbers as CSV.
 
-use crate::analysis::finding::{Chart, Figure};
+use crate::analysis::figure::{Chart, Figure};
 use crate::base::table::{inert, to_csv};
 use crate::fit::Confusion;
 

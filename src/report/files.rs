@@ -1,6 +1,7 @@
 //! Writing a report. It replaces an earlier report, and nothing else.
 
-use crate::analysis::finding::{Analysis, Figure, Finding};
+use crate::analysis::figure::Figure;
+use crate::analysis::finding::{Analysis, Finding};
 use crate::base::diagnostic::Result;
 use crate::base::files;
 use crate::report::{MARK, numbers, page};

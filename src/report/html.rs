@@ -1,7 +1,8 @@
 //! One HTML page that needs no network and runs no script.
 
 use super::svg::draw;
-use crate::analysis::finding::{Analysis, Figure, Finding, Listing};
+use crate::analysis::figure::Figure;
+use crate::analysis::finding::{Analysis, Finding, Listing};
 use itertools::Itertools;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 

@@ -2,7 +2,8 @@
 
 use crate::base::random::{Generator, Purpose, generator};
 use crate::procedure::Procedure;
-use crate::protocol::plan::{Block, Condition, Plan};
+use crate::protocol::block::{Block, Condition};
+use crate::protocol::plan::Plan;
 use crate::protocol::spec::block::Order;
 use rand::RngExt;
 use rand::seq::SliceRandom;

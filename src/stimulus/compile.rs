@@ -254,37 +254,38 @@ fn shape(written: &LayerSpec, bench: &Bench) -> Result<Shape, Fault> {
     } else {
         size
     };
-    let radius = bench.optional("radius", &written.radius)?;
-    let aperture = match (
-        radius,
-        bench.optional("inner_radius", &written.inner_radius)?,
-        rectangle,
-    ) {
-        (None, None, None) => Aperture::Open,
-        (None, None, Some(size)) => Aperture::Rectangle {
-            width: size.x,
-            height: size.y,
-        },
-        (Some(radius), None, None) => Aperture::Disc(radius),
-        (Some(outer), Some(inner), None) => Aperture::Ring { inner, outer },
-        (Some(_), _, Some(size)) => {
-            return Err(size.x.place.fault(
-                "a layer has one hard window",
-                "keep either `radius` or `size`",
-            ));
-        }
-        (None, Some(inner), _) => {
-            return Err(inner.place.fault(
-                "`inner_radius` needs a larger `radius` around it",
-                "add `radius`",
-            ));
-        }
-    };
     Ok(Shape {
         pattern,
-        aperture,
+        aperture: aperture(written, rectangle, bench)?,
         sigma: bench.optional("sigma", &written.sigma)?,
     })
+}
+
+fn aperture(
+    written: &LayerSpec,
+    rectangle: Option<Pair>,
+    bench: &Bench,
+) -> Result<Aperture<Expr>, Fault> {
+    let radius = bench.optional("radius", &written.radius)?;
+    let inner = bench.optional("inner_radius", &written.inner_radius)?;
+
+    match (radius, inner, rectangle) {
+        (None, None, None) => Ok(Aperture::Open),
+        (None, None, Some(size)) => Ok(Aperture::Rectangle {
+            width: size.x,
+            height: size.y,
+        }),
+        (Some(radius), None, None) => Ok(Aperture::Disc(radius)),
+        (Some(outer), Some(inner), None) => Ok(Aperture::Ring { inner, outer }),
+        (Some(_), _, Some(size)) => Err(size.x.place.fault(
+            "a layer has one hard window",
+            "keep either `radius` or `size`",
+        )),
+        (None, Some(inner), _) => Err(inner.place.fault(
+            "`inner_radius` needs a larger `radius` around it",
+            "add `radius`",
+        )),
+    }
 }
 
 /// The sum of the phase's, the stimulus's and the layer's `at`.

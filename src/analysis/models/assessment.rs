@@ -1,8 +1,9 @@
 //! What the models of a square confusion matrix share: the test of a fit, and its intervals.
 
-use crate::analysis::finding::{Finding, Listing, p_text, rows_of};
+use crate::analysis::finding::{Finding, Listing, rows_of};
 use crate::analysis::model::Tabulated;
 use crate::analysis::options::Options;
+use crate::analysis::wording::p_text;
 use crate::fit::bootstrap::{Bootstrap, Estimate, bootstrap_p, percentiles};
 use crate::fit::{Confusion, Goodness, Matrix};
 use itertools::Itertools;

@@ -1,8 +1,9 @@
 //! Luce's similarity choice model.
 
 use super::assessment::{Fitted, assess, method, name_for_each_stimulus};
-use crate::analysis::finding::{Finding, Listing, rows_of, short};
+use crate::analysis::finding::{Finding, Listing, rows_of};
 use crate::analysis::model::{Findings, Input, Model, Tabulated};
+use crate::analysis::wording::short;
 use crate::fit::choice::{self, Choice};
 use crate::fit::{Confusion, Matrix};
 use serde_json::json;

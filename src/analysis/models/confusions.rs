@@ -1,8 +1,10 @@
 //! A confusion matrix, and what can be said of one without a model.
 
-use crate::analysis::finding::{Figure, Finding, Listing, p_text, percent, rows_of, short, shown};
+use crate::analysis::figure::Figure;
+use crate::analysis::finding::{Finding, Listing, rows_of};
 use crate::analysis::model::{Findings, Input, Model, Tabulated};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{p_text, percent, short, shown};
 use crate::base::statistics::chi_square_p;
 use crate::fit::Confusion;
 use crate::fit::bootstrap::{Bootstrap, Estimate, proportion};

@@ -1,10 +1,10 @@
 //! Correspondence analysis, with its biplots and bootstrap regions.
 
-use crate::analysis::finding::{
-    Figure, Finding, Listing, Mark, Series, Style, percent, rows_of, short, shown,
-};
+use crate::analysis::figure::{Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, rows_of};
 use crate::analysis::model::{Findings, Input, Model, Tabulated};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{percent, short, shown};
 use crate::base::statistics::{deviation, line};
 use crate::fit::bootstrap::{Estimate, percentiles};
 use crate::fit::correspondence::{Correspondence, fit};

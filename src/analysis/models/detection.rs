@@ -2,12 +2,11 @@
 
 use crate::analysis::conditions::{Levels, conditions, matching_catches};
 use crate::analysis::dataset::Answer;
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, Mark, Scope, Series, Style, short,
-    shown,
-};
+use crate::analysis::figure::{Axis, DATA_COLOUR, Figure, GUIDE_COLOUR, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, Scope};
 use crate::analysis::model::{Asked, Findings, Input, Model};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{short, shown};
 use crate::fit::bootstrap::{Estimate, Generator, binomial, proportion};
 use crate::fit::detection::{d_prime_and_criterion, roc};
 use crate::fit::{Confusion, Matrix};

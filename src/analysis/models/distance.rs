@@ -1,11 +1,10 @@
 //! The distance model: from a space to predicted confusions.
 
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, Listing, MODEL_COLOUR, Mark, Series, Style, percent,
-    rows_of, shown,
-};
+use crate::analysis::figure::{Axis, DATA_COLOUR, Figure, MODEL_COLOUR, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, rows_of};
 use crate::analysis::model::Tabulated;
 use crate::analysis::options::Options;
+use crate::analysis::wording::{percent, shown};
 use crate::base::diagnostic::Result;
 use crate::base::statistics::extremes;
 use crate::fit::bootstrap::Estimate;

@@ -2,7 +2,8 @@
 
 use super::assessment::{Fitted, TWO_BY_TWO, assess, is_two_by_two, method};
 use super::correspondence::BivariateNormal;
-use crate::analysis::finding::{Figure, Finding, Mark, Scope, Series, Style};
+use crate::analysis::figure::{Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Scope};
 use crate::analysis::model::{Findings, Input, Model, Tabulated};
 use crate::analysis::options::Options;
 use crate::fit::Confusion;

@@ -2,11 +2,11 @@
 
 use super::correspondence::biplot;
 use super::{assessment, confusions};
-use crate::analysis::finding::{
-    Axis, Figure, Finding, Listing, Mark, Series, Style, percent, short, shown,
-};
+use crate::analysis::figure::{Axis, Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing};
 use crate::analysis::model::{Findings, Input, Model, Tabulated};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{percent, short, shown};
 use crate::base::statistics::{Line, line};
 use crate::fit::bootstrap::{Estimate, Generator, binomial, proportion};
 use crate::fit::{Confusion, all_or_none, choice, correspondence, independent};

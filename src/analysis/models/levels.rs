@@ -4,10 +4,10 @@ use super::psychometric::{self, Usual, function};
 use super::thresholds::{Threshold, summary};
 use crate::analysis::conditions::{Levels, conditions, matching_catches};
 use crate::analysis::dataset::Answer;
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, Mark, Scope, Series, Style, short,
-};
+use crate::analysis::figure::{Axis, DATA_COLOUR, Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Scope};
 use crate::analysis::model::{Asked, Findings, Input, Model};
+use crate::analysis::wording::short;
 use crate::base::diagnostic::Result;
 use crate::base::statistics::{line, mean};
 use crate::fit::psychometric::{Point, Sigmoid};

@@ -1,11 +1,12 @@
 //! One psychometric function, with its intervals and its figure.
 
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, GUIDE_COLOUR, Listing, MODEL_COLOUR, Mark, Scope, Series,
-    Style, p_text, short, shown,
+use crate::analysis::figure::{
+    Axis, DATA_COLOUR, Figure, GUIDE_COLOUR, MODEL_COLOUR, Mark, Series, Style,
 };
+use crate::analysis::finding::{Finding, Listing, Scope};
 use crate::analysis::model::{self, Findings, Input};
 use crate::analysis::options::{Options, Rate};
+use crate::analysis::wording::{p_text, short, shown};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::statistics::{chi_square_p, extremes};
 use crate::fit::bootstrap::{Estimate, bootstrap_p, percentiles, proportion};

@@ -2,9 +2,11 @@
 
 use crate::analysis::conditions::{Condition, Levels, conditions};
 use crate::analysis::dataset::Answer;
-use crate::analysis::finding::{Axis, Figure, Finding, Listing, Mark, Series, Style, short, shown};
+use crate::analysis::figure::{Axis, Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing};
 use crate::analysis::model::{Asked, Findings, Input, Model};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{short, shown};
 use crate::base::statistics::{deviation, mean, quantile};
 use crate::fit::bootstrap::{Estimate, resample};
 use crate::record::design::kinds;

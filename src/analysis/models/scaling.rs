@@ -1,11 +1,10 @@
 //! Individual-differences scaling of proximities.
 
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, Listing, Mark, Scope, Series, Style, percent, rows_of,
-    short, shown,
-};
+use crate::analysis::figure::{Axis, DATA_COLOUR, Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, Scope, rows_of};
 use crate::analysis::model::{Input, Model, Rated, Scaled, Scalings};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{percent, short, shown};
 use crate::base::diagnostic::{Error, Result};
 use crate::base::statistics::{line, mean};
 use crate::base::units::counted;

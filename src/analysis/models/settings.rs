@@ -3,9 +3,11 @@
 use super::thresholds::{Threshold, against_factor};
 use crate::analysis::conditions::in_order;
 use crate::analysis::dataset::{Answer, Dataset};
-use crate::analysis::finding::{Figure, Finding, Listing, Scope, joined, short, shown};
+use crate::analysis::figure::Figure;
+use crate::analysis::finding::{Finding, Listing, Scope};
 use crate::analysis::model::{Findings, Input, Model};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{joined, short, shown};
 use crate::base::statistics::{deviation, mean, student_95};
 use crate::fit::bootstrap::{Estimate, resample};
 use crate::record::design::Design;

@@ -1,7 +1,9 @@
 //! Thresholds of several conditions, side by side.
 
 use crate::analysis::dataset::{Answer, with_unit};
-use crate::analysis::finding::{Axis, Figure, Finding, Listing, Mark, Scope, Series, Style, shown};
+use crate::analysis::figure::{Axis, Figure, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, Scope};
+use crate::analysis::wording::shown;
 use crate::base::units::Quantity;
 use crate::fit::bootstrap::Estimate;
 use crate::record::value::{Factors, label};

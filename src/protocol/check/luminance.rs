@@ -110,45 +110,33 @@ fn refuse_beyond(
 
     let limits = plan.display.reaches_only();
     let cause = if extreme.is_beyond(extreme.reached, reach) {
-        let value = |(variable, &value): (&Variable, &f64)| {
-            format!(
-                "${} is {} {}",
-                variable.name,
-                rounded(value),
-                variable.unit.symbol()
-            )
-            .trim_end()
-            .to_owned()
-        };
-        let values = variables
-            .iter()
-            .zip(&extreme.variables)
-            .take(4)
-            .map(value)
-            .join(" and ");
-        let when = if values.is_empty() {
-            values
-        } else {
-            format!(" when {values}")
-        };
         let is_settled = (extreme.bound - extreme.reached).abs() <= TOLERANCE * reach.width();
-        let needed = if is_settled {
+        let needed = rounded(if is_settled {
             extreme.bound
         } else {
             extreme.reached
-        };
-        format!(
-            "this stimulus needs {} cd/m2{when}, and {limits}",
-            rounded(needed)
-        )
+        });
+        let when = occasion(variables, &extreme.variables);
+        format!("this stimulus needs {needed} cd/m2{when}, and {limits}")
     } else {
+        let bound = rounded(extreme.bound);
         format!(
-            "this stimulus may need up to {} cd/m2, and {limits}; no closer bound was found",
-            rounded(extreme.bound)
+            "this stimulus may need up to {bound} cd/m2, and {limits}; no closer bound was found"
         )
     };
-    Err(Fault::new(
-        cause,
-        "lower its contrast (or the procedure's `max`), keep layers apart, or move the background nearer the middle of that range",
-    ))
+
+    let remedy = "lower its contrast (or the procedure's `max`), keep layers apart, \
+                  or move the background nearer the middle of that range";
+    Err(Fault::new(cause, remedy))
+}
+
+/// The first few variables' values, as a clause.
+fn occasion(variables: &[Variable], values: &[f64]) -> String {
+    let mut clause = String::new();
+    for (variable, &value) in variables.iter().zip(values).take(4) {
+        let joint = if clause.is_empty() { "when" } else { "and" };
+        let amount = format!("{} {}", rounded(value), variable.unit.symbol());
+        clause += &format!(" {joint} ${} is {}", variable.name, amount.trim_end());
+    }
+    clause
 }

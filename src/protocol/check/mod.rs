@@ -2,7 +2,9 @@
 
 pub mod layers;
 mod levels;
+mod looks;
 pub mod luminance;
+mod procedures;
 mod timing;
 mod whole;
 

@@ -2,20 +2,20 @@
 
 use super::context::{Compiler, named};
 use super::derived;
+use super::rows::{MOST_CONDITIONS, cross, labels, pairs, too_many};
 use super::script::{self, Template};
 use crate::base::diagnostic::{Fault, Faults, Place};
 use crate::expr::scope::{Reads, Scope};
 use crate::expr::written::reference;
-use crate::protocol::plan::{Block, Condition, Draw, Variant};
+use crate::protocol::block::{Block, Condition, Draw, Variant};
 use crate::protocol::procedure::ProcedurePlan;
-use crate::protocol::spec::block::{BlockSpec, Row};
-use crate::record::value::{Factors, Value};
+use crate::protocol::spec::block::BlockSpec;
+use crate::record::value::Factors;
 use itertools::{Itertools, iproduct};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// The most combinations of a condition and a random row in one protocol, and the most trials in one block.
-const MOST_CONDITIONS: usize = 100_000;
+/// In one block.
 const MOST_TRIALS: usize = 1_000_000;
 /// After so many faults, a block's other conditions would only repeat them.
 const ENOUGH_FAULTS: usize = 40;
@@ -66,71 +66,31 @@ fn empty(written: &BlockSpec, place: Place) -> Block {
     }
 }
 
-fn too_many(place: &Place) -> Fault {
-    place.fault(
-        format!("these make over {MOST_CONDITIONS} conditions"),
-        "cross fewer values",
-    )
-}
+/// Whether a block's keys give it one length, and a finite one.
+fn check_length(written: &BlockSpec, place: &Place) -> Result<(), Fault> {
+    const SET_BY_PROCEDURE: &str = "the procedure sets this block's length";
+    let refuse = |key: &str, cause: &str, remedy: &str| Err(place.at(key).fault(cause, remedy));
 
-/// Every combination of each row's lists. With no rows there is one, which is empty.
-fn cross(rows: &[Row], room: usize, place: &Place) -> Result<Vec<Factors>, Fault> {
-    for (index, row) in rows.iter().enumerate() {
-        if let Some((name, _)) = row.iter().find(|(_, values)| values.is_empty()) {
-            let cause = "this list is empty, so there would be no trials";
-            return Err(place
-                .at(index)
-                .at(name)
-                .fault(cause, "give it a value, or remove the factor"));
+    if written.trials.is_some() && written.repeats.is_some() {
+        let cause = "`trials` and `repeats` both set the length";
+        return refuse("trials", cause, "keep one of them");
+    }
+    if let Some(procedure) = &written.procedure {
+        if written.trials.is_some() {
+            let remedy = "remove it, and set the length in the procedure";
+            return refuse("trials", SET_BY_PROCEDURE, remedy);
+        }
+        if written.repeats.is_some() && reference(procedure.text()).is_none() {
+            let remedy = "remove it; `times` runs the block again";
+            return refuse("repeats", SET_BY_PROCEDURE, remedy);
         }
     }
-    let size = |row: &Row| {
-        row.values()
-            .map(|values| values.len())
-            .fold(1, usize::saturating_mul)
-    };
-    if rows.iter().map(size).fold(0, usize::saturating_add).max(1) > room {
-        return Err(too_many(place));
-    }
 
-    let mut crossed = Vec::new();
-    for row in rows {
-        let lists = row.iter().map(|(name, values)| {
-            values
-                .iter()
-                .map(move |value| (name.clone(), value.clone()))
-        });
-        crossed.extend(lists.multi_cartesian_product().map(Factors::from_iter));
+    if written.until.is_some() && written.times.is_none() {
+        let remedy = "add the most runs allowed, such as \"times\": 5";
+        return refuse("until", "this block could repeat for ever", remedy);
     }
-    if rows.is_empty() {
-        crossed.push(Factors::new());
-    }
-    Ok(crossed)
-}
-
-fn pairs(names: &[Value]) -> Vec<Factors> {
-    let pair = |[left, right]: [&Value; 2]| {
-        Factors::from([
-            ("left".into(), left.clone()),
-            ("right".into(), right.clone()),
-        ])
-    };
-    names.iter().array_combinations().map(pair).collect()
-}
-
-/// The factors that tell each row from the others.
-fn labels(rows: &[&Factors]) -> Vec<Factors> {
-    let names = rows.iter().flat_map(|row| row.keys()).unique();
-    let varying = names
-        .filter(|name| !rows.iter().map(|row| row.get(*name)).all_equal())
-        .collect_vec();
-    let label = |row: &&Factors| {
-        varying
-            .iter()
-            .filter_map(|&name| Some((name.clone(), row.get(name)?.clone())))
-            .collect()
-    };
-    rows.iter().map(label).collect()
+    Ok(())
 }
 
 struct Builder<'c, 'a> {
@@ -144,8 +104,10 @@ struct Builder<'c, 'a> {
 
 impl Builder<'_, '_> {
     fn fill(mut self) -> Result<(), Fault> {
-        self.check_keys()?;
         let place = self.block.place.clone();
+        self.check_names()?;
+        check_length(self.written, &place)?;
+
         self.random = cross(&self.written.random, *self.room, &place.at("random"))?;
         self.block.rows = self.random.len();
 
@@ -173,57 +135,23 @@ impl Builder<'_, '_> {
         self.count_trials()
     }
 
-    fn check_keys(&self) -> Result<(), Fault> {
-        let written = self.written;
-        let refuse = |key: &str, cause: &str, remedy: &str| {
-            Err(self.block.place.at(key).fault(cause, remedy))
-        };
-        let has_one_procedure = written
-            .procedure
-            .as_ref()
-            .is_some_and(|name| reference(name.text()).is_none());
-
-        if self.earlier.iter().any(|other| other.name == written.name) {
-            return refuse(
-                "name",
+    fn check_names(&self) -> Result<(), Fault> {
+        let place = &self.block.place;
+        if self
+            .earlier
+            .iter()
+            .any(|other| other.name == self.written.name)
+        {
+            return Err(place.at("name").fault(
                 "another block has this name",
                 "rename one, or run one block several `times`",
-            );
+            ));
         }
-        if written.trials.is_some() && written.repeats.is_some() {
-            return refuse(
-                "trials",
-                "`trials` and `repeats` both set the length",
-                "keep one of them",
-            );
-        }
-        if written.trials.is_some() && written.procedure.is_some() {
-            return refuse(
-                "trials",
-                "the procedure sets this block's length",
-                "remove it, and set the length in the procedure",
-            );
-        }
-        if written.repeats.is_some() && has_one_procedure {
-            return refuse(
-                "repeats",
-                "the procedure sets this block's length",
-                "remove it; `times` runs the block again",
-            );
-        }
-        if written.until.is_some() && written.times.is_none() {
-            return refuse(
-                "until",
-                "this block could repeat for ever",
-                "add the most runs allowed, such as \"times\": 5",
-            );
-        }
-        if written.sheet && self.compiler.protocol.spec.sheet.is_none() {
-            return refuse(
-                "sheet",
+        if self.written.sheet && self.compiler.protocol.spec.sheet.is_none() {
+            return Err(place.at("sheet").fault(
                 "the protocol has no sheet",
                 "add \"sheet\": {\"stimuli\": [...]} at the top level",
-            );
+            ));
         }
         Ok(())
     }

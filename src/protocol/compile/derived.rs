@@ -4,7 +4,7 @@ use crate::base::diagnostic::{Fault, Faults, Place};
 use crate::base::units::{Quantity, Unit};
 use crate::expr::number::Variable;
 use crate::expr::scope::Scope;
-use crate::protocol::plan::{Block, Condition, Derivation, Track};
+use crate::protocol::block::{Block, Condition, Derivation, Track};
 use crate::protocol::procedure::bounds;
 use crate::protocol::spec::top::{Derived, Spec, ValueOrDerived};
 use crate::record::value::Factors;

@@ -7,6 +7,7 @@ mod blocks;
 mod context;
 mod derived;
 mod design;
+mod rows;
 mod script;
 mod setting;
 mod whole;

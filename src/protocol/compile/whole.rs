@@ -16,6 +16,7 @@ use crate::record::roles::Roles;
 use crate::record::value::Factors;
 use crate::stimulus::assets::OpenSpectrum;
 use crate::stimulus::compile::definitions;
+use crate::task::question::Question;
 use indexmap::IndexMap;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -150,6 +151,37 @@ fn compile_once(
     (plan, faults)
 }
 
+/// Each by its name. One that could not be compiled keeps its fault, for the trials that would use it.
+type Compiled<'a, T> = IndexMap<&'a str, Result<Arc<T>, Fault>>;
+
+fn questions<'a>(spec: &'a Spec, scope: &Scope, faults: &mut Faults) -> Compiled<'a, Question> {
+    let mut questions = IndexMap::new();
+    for (name, written) in &spec.questions {
+        let place = Place::top("questions").at(name);
+        let question = written.compile(name, scope, &place).map(Arc::new);
+        faults.keep(question.clone());
+        questions.insert(name.as_str(), question);
+    }
+    questions
+}
+
+fn procedures<'a>(
+    protocol: &'a Protocol,
+    display: &Display,
+    faults: &mut Faults,
+) -> Compiled<'a, ProcedurePlan> {
+    let registry = protocol.registry;
+    let mut procedures = IndexMap::new();
+    for (name, written) in &protocol.spec.procedures {
+        let place = Place::top("procedures").at(name);
+        let procedure = ProcedurePlan::compile(name, written, display, registry).map(Arc::new);
+        faults.keep(procedure.clone());
+        faults.keep(ProcedurePlan::check_custom(written, registry, &place));
+        procedures.insert(name.as_str(), procedure);
+    }
+    procedures
+}
+
 fn compile_trials(protocol: &Protocol, scope: &Scope, mut faults: Faults) -> (Plan, Faults) {
     let spec = &protocol.spec;
     let display = scope.ground.display;
@@ -157,26 +189,8 @@ fn compile_trials(protocol: &Protocol, scope: &Scope, mut faults: Faults) -> (Pl
     let definitions = definitions(&spec.stimuli, &mut faults);
     derived::check_sources(spec, &mut faults);
 
-    let mut questions = IndexMap::new();
-    for (name, written) in &spec.questions {
-        let question = written
-            .compile(name, scope, &Place::top("questions").at(name))
-            .map(Arc::new);
-        faults.keep(question.clone());
-        questions.insert(name.as_str(), question);
-    }
-    let mut procedures = IndexMap::new();
-    for (name, written) in &spec.procedures {
-        let procedure =
-            ProcedurePlan::compile(name, written, &display, protocol.registry).map(Arc::new);
-        faults.keep(procedure.clone());
-        faults.keep(ProcedurePlan::check_custom(
-            written,
-            protocol.registry,
-            &Place::top("procedures").at(name),
-        ));
-        procedures.insert(name.as_str(), procedure);
-    }
+    let questions = questions(spec, scope, &mut faults);
+    let procedures = procedures(protocol, &display, &mut faults);
 
     let mut compiler = Compiler {
         protocol,

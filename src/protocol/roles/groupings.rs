@@ -5,7 +5,8 @@
 
 use crate::base::relations::decides;
 use crate::expr::number::fingerprint;
-use crate::protocol::plan::{Case, Plan};
+use crate::protocol::block::Case;
+use crate::protocol::plan::Plan;
 use crate::protocol::script::Slot;
 use crate::record::design::{BLANK, kinds};
 use crate::record::roles::{Grouping, Roles};

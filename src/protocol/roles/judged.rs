@@ -7,7 +7,8 @@
 use crate::base::diagnostic::{Fault, Faults, Place};
 use crate::base::relations::follows;
 use crate::expr::number::fingerprint;
-use crate::protocol::plan::{Case, Plan};
+use crate::protocol::block::Case;
+use crate::protocol::plan::Plan;
 use crate::protocol::script::{LEVEL, Script, Shown};
 use crate::protocol::spec::phase::PhaseSpec;
 use crate::record::roles::{Showing, TrialRoles};

@@ -4,7 +4,8 @@ use crate::base::diagnostic::{Fault, Faults};
 use crate::base::interval::Interval;
 use crate::base::relations::decides;
 use crate::base::statistics::extremes;
-use crate::protocol::plan::{Block, ConstantLevels, Plan, Variant};
+use crate::protocol::block::{Block, ConstantLevels, Variant};
+use crate::protocol::plan::Plan;
 use crate::record::conventions::Conventions;
 use crate::record::value::Value;
 use itertools::Itertools;
@@ -110,25 +111,28 @@ pub fn factor(
         .map(String::as_str)
         .filter(|name| amounts(block, name) > 0)
         .collect_vec();
-    match stated.map(|name| name.trim_start_matches('$')) {
-        Some(name) if numeric.contains(&name) => return Some(name.into()),
-        Some(NONE) => return None,
-        Some(name)
-            if block
-                .conditions
-                .iter()
-                .all(|condition| condition.is_varied_by(name)) =>
-        {
-            return None;
-        }
-        Some(name) => {
-            faults
-                .push(Fault::unknown("numeric factor", name, numeric).at(&block.place.at("level")));
-            return None;
-        }
-        None => {}
+    match stated {
+        Some(name) => faults.keep(stated_factor(block, name.trim_start_matches('$'), &numeric))?,
+        None => faults.keep(likeliest_factor(block, numeric, conventions))?,
     }
+}
 
+fn stated_factor(block: &Block, name: &str, numeric: &[&str]) -> Result<Option<String>, Fault> {
+    if numeric.contains(&name) {
+        return Ok(Some(name.into()));
+    }
+    let mut conditions = block.conditions.iter();
+    if name == NONE || conditions.all(|condition| condition.is_varied_by(name)) {
+        return Ok(None);
+    }
+    Err(Fault::unknown("numeric factor", name, numeric).at(&block.place.at("level")))
+}
+
+fn likeliest_factor(
+    block: &Block,
+    numeric: Vec<&str>,
+    conventions: &Conventions,
+) -> Result<Option<String>, Fault> {
     let is_candidate = |name: &&str| {
         let may_be_level = is_set(block, name) || !conventions.stated_levels;
         may_be_level && amounts(block, name) > 2 && !is_a_name(block, name)
@@ -146,18 +150,16 @@ pub fn factor(
         .filter(is_candidate)
         .max_set_by_key(rank);
 
-    if let [first, second, ..] = best[..]
-        && conventions.stated_levels
-    {
-        if can_be_graded(block) {
-            faults.push(block.place.at("conditions").fault(
+    match best[..] {
+        [first, second, ..] if conventions.stated_levels && can_be_graded(block) => {
+            Err(block.place.at("conditions").fault(
                 format!("either `{first}` or `{second}` could be this block's level"),
                 format!("say which, as in \"level\": \"{first}\", or add \"level\": \"{NONE}\""),
-            ));
+            ))
         }
-        return None;
+        [_, _, ..] if conventions.stated_levels => Ok(None),
+        _ => Ok(best.first().map(|&name| name.into())),
     }
-    best.first().map(|&name| name.into())
 }
 
 /// A factor's levels in one block. All blocks give them in the unit that is written first.

@@ -2,6 +2,7 @@
 
 pub mod block;
 pub mod phase;
+pub mod procedure;
 pub mod simulation;
 pub mod study;
 pub mod top;

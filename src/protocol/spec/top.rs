@@ -1,7 +1,8 @@
 //! The top level of a protocol.
 
-use super::block::{BlockSpec, ProcedureSpec};
+use super::block::BlockSpec;
 use super::phase::PhaseSpec;
+use super::procedure::ProcedureSpec;
 use super::simulation::Simulation;
 use crate::expr::written::{Duration, Luminance, Number, OneOrMany, Size, TemporalFrequency};
 use crate::record::value::{Factors, Value};

@@ -1,6 +1,6 @@
 //! An axis's range and ticks.
 
-use crate::analysis::finding::Axis;
+use crate::analysis::figure::Axis;
 use crate::base::statistics::extremes;
 use crate::base::units::rounded;
 use itertools::iproduct;

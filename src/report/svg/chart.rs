@@ -3,7 +3,7 @@
 use super::axis::{Ruler, Span, Tick};
 use super::legend::Legend;
 use super::{TO_BASELINE, clipped, colour, frame, level_axis_label, upright_axis_label};
-use crate::analysis::finding::{Chart, Mark, Series, Style};
+use crate::analysis::figure::{Chart, Mark, Series, Style};
 use itertools::Itertools;
 use maud::{Markup, html};
 

@@ -1,7 +1,7 @@
 //! A chart's legend, which runs in lines above the plot.
 
 use super::{TO_BASELINE, clipped, colour};
-use crate::analysis::finding::{Series, Style};
+use crate::analysis::figure::{Series, Style};
 use itertools::Itertools;
 use maud::{Markup, html};
 

@@ -5,7 +5,7 @@ mod chart;
 mod heat;
 mod legend;
 
-use crate::analysis::finding::{Figure, Series};
+use crate::analysis::figure::{Figure, Series};
 use maud::{Markup, html};
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and a grey.

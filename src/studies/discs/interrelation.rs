@@ -2,13 +2,12 @@
 
 use super::compound::Compound;
 use crate::analysis::dataset::Dataset;
-use crate::analysis::finding::{
-    Axis, DATA_COLOUR, Figure, Finding, Listing, MODEL_COLOUR, Mark, Scope, Series, Style, short,
-    shown,
-};
+use crate::analysis::figure::{Axis, DATA_COLOUR, Figure, MODEL_COLOUR, Mark, Series, Style};
+use crate::analysis::finding::{Finding, Listing, Scope};
 use crate::analysis::model::{Findings, Input, Model};
 use crate::analysis::models::settings::{self, Cell, FEWEST_TRUSTED};
 use crate::analysis::options::Options;
+use crate::analysis::wording::{short, shown};
 use crate::base::statistics::mean;
 use crate::fit::bootstrap::{Estimate, Generator, resample};
 use crate::fit::detection::{interrelation_slope, predicted_slope, proportionality};

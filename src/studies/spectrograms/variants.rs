@@ -2,10 +2,11 @@
 
 use super::measures::{DIMENSIONS, physical_space};
 use super::observer::{SENSITIVITY, shares};
-use crate::analysis::finding::{Finding, Listing, shown};
+use crate::analysis::finding::{Finding, Listing};
 use crate::analysis::model::{Findings, Input, Model, Scaled, Tabulated};
 use crate::analysis::models::distance::{Planted, Problem, method};
 use crate::analysis::models::scaling;
+use crate::analysis::wording::shown;
 use crate::base::diagnostic::{Error, Result};
 use crate::fit::Space;
 use crate::fit::distance::Weights;
