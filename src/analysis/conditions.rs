@@ -48,7 +48,9 @@ fn key<'a>(answer: &Answer<'a>, derived: &[&String], levels: Levels, design: &De
         if trial.axis.as_ref() == Some(name) {
             return levels == Levels::Apart && !answer.is_adaptive();
         }
-        derived.contains(&name) || (grouping.conditions.contains(name) && !drawn.contains(name))
+        derived.contains(&name)
+            || grouping.orders.contains(name)
+            || (grouping.conditions.contains(name) && !drawn.contains(name))
     };
 
     let mut key = Key::new();

@@ -50,6 +50,7 @@ pub struct Ground {
     pub luminance_scale: f64,
     /// Every factor that any block sets.
     pub factors: BTreeSet<String>,
+    pub derived: BTreeSet<String>,
     pub reads: RefCell<Reads>,
     /// What format 1 would have shown otherwise.
     pub unlike_format_1: RefCell<BTreeSet<&'static str>>,
@@ -146,8 +147,39 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Whether a trial's factor stands for another of the same trial.
+    fn is_alias(&self, name: &str, further: &str) -> bool {
+        let is_variable = self
+            .variables
+            .iter()
+            .any(|variable| variable.name == further);
+        let is_own = further != name && (is_variable || self.factors.contains_key(further));
+        is_own && self.can_differ && self.ground.conventions.values_as_used
+    }
+
+    /// The last of the trial's factors that one stands for. In a circle, it is any of them.
+    fn end_of_aliases<'b>(&'b self, mut name: &'b str) -> &'b str {
+        for _ in self.factors {
+            match self
+                .factors
+                .get(name)
+                .and_then(|value| reference(value.text()))
+            {
+                Some(further) if self.is_alias(name, further) => name = further,
+                _ => break,
+            }
+        }
+        name
+    }
+
+    /// The factor or variable of the same trial that a factor stands for, if it does.
+    pub fn aliased<'b>(&'b self, name: &'b str) -> Option<&'b str> {
+        Some(self.end_of_aliases(name)).filter(|end| *end != name)
+    }
+
     fn find_named<'b>(&'b self, name: &'b str) -> Result<Found<'b>, Fault> {
         for scope in self.chain() {
+            let name = scope.end_of_aliases(name);
             let found = |meaning| Found {
                 meaning,
                 name: Some(name),
@@ -178,6 +210,16 @@ impl<'a> Scope<'a> {
     }
 
     fn open_factor(&self, name: &str) -> Fault {
+        if self.ground.derived.contains(name) {
+            let fault = Fault::new(
+                format!(
+                    "`${name}` is derived, and no earlier block measures a threshold for it in this condition"
+                ),
+                "put the measuring block first, and give it a condition with the same factors",
+            );
+            return fault.about(Topic::OpenFactor);
+        }
+
         let known = self.chain().flat_map(|scope| {
             let variables = scope.variables.iter().map(|variable| &variable.name);
             scope.factors.keys().chain(variables)

@@ -73,6 +73,8 @@ pub struct Variant {
     pub draw: Draw,
     /// All but the variables.
     pub factors: Factors,
+    /// The factors that stand for a variable, each with its index.
+    pub aliases: Vec<(String, usize)>,
     pub script: Arc<Script>,
 }
 
@@ -130,10 +132,6 @@ impl Block {
 }
 
 impl Condition {
-    pub fn has_variable(&self, name: &str) -> bool {
-        self.variables.iter().any(|variable| variable.name == name)
-    }
-
     pub fn ranges(&self) -> Vec<Interval> {
         self.variables
             .iter()
@@ -187,6 +185,13 @@ impl ConstantLevels {
 impl<'a> Case<'a> {
     pub fn script(&self) -> &'a Script {
         &self.variant.script
+    }
+
+    /// Whether a factor gets its value only while the session runs.
+    pub fn is_variable(&self, name: &str) -> bool {
+        let mut variables = self.condition.variables.iter();
+        variables.any(|variable| variable.name == name)
+            || self.variant.aliases.iter().any(|(alias, _)| alias == name)
     }
 
     /// The factor that holds its level.

@@ -101,6 +101,11 @@ fn blocks(plan: &Plan) -> Vec<String> {
             counting += trials;
         }
         lines.extend([line, factor_roles(block, plan)]);
+        for (procedure, question) in &plan.design.roles.blocks[&block.name].followed {
+            lines.push(format!(
+                "    Procedure {procedure} follows question {question}"
+            ));
+        }
     }
 
     if !lines.is_empty() {
@@ -120,10 +125,6 @@ fn factor_roles(block: &Block, plan: &Plan) -> String {
         .collect_vec();
     let levels = cases.iter().filter_map(Case::axis).unique().collect_vec();
     let roles = &plan.design.roles;
-    let drawn = roles.blocks[&block.name]
-        .drawn
-        .iter()
-        .filter(|name| !levels.contains(&name.as_str()));
 
     let asked = cases.iter().flat_map(|case| {
         case.script()
@@ -149,6 +150,14 @@ fn factor_roles(block: &Block, plan: &Plan) -> String {
     let (mut conditions, mut others): (Vec<&str>, Vec<&str>) =
         own.partition(|name| is_condition(name));
     others.retain(|name| !block.reads.names.contains(*name));
+    let orders = groupings.iter().flat_map(|grouping| &grouping.orders);
+    conditions.extend(orders.map(String::as_str));
+    let mut drawn = roles.blocks[&block.name]
+        .drawn
+        .iter()
+        .map(String::as_str)
+        .collect_vec();
+    drawn.retain(|name| !levels.contains(name) && !conditions.contains(name));
     if groupings.iter().any(|grouping| grouping.by_stimulus) {
         conditions.insert(0, "the stimulus");
     }
@@ -320,6 +329,10 @@ impl Summary {
             );
         }
 
+        self.is_tight &= form
+            .stimulus
+            .visible()
+            .all(|component| component.pattern.is_linear());
         let screen = alone(form, plan);
         let rough = screen.rough_range();
         if self.luminance.covers(rough) {

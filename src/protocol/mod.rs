@@ -15,6 +15,7 @@ pub mod describe;
 pub mod document;
 pub mod experiment;
 pub mod layout;
+mod looks;
 pub mod plan;
 pub mod planting;
 pub mod procedure;

@@ -1,7 +1,7 @@
 //! A protocol compiled for one rig and one observer: every trial that it can give, and their roles.
 
 use super::block::{Block, Case, Condition, Track, cases};
-use super::script::Phase;
+use super::script::{Phase, Slot};
 use crate::base::display::Display;
 use crate::base::interval::Interval;
 use crate::base::light::Light;
@@ -171,6 +171,23 @@ impl Plan {
 
     pub fn roles_of(&self, case: &Case) -> &TrialRoles {
         &self.design.roles.trials[&case.condition.template]
+    }
+
+    /// The slot whose outcome a trial's procedure is told. A catch trial has none.
+    pub fn told_slot(&self, case: &Case) -> Option<usize> {
+        let procedure = case.condition.procedure.as_ref()?;
+        let question = self.design.roles.blocks[&case.block.name]
+            .followed
+            .get(&procedure.name);
+        let is_it = |slot: &Slot| {
+            slot.answer.is_some() && question.is_none_or(|name| *name == slot.question.name)
+        };
+
+        let slots = &case.script().slots;
+        slots
+            .iter()
+            .position(is_it)
+            .filter(|&index| !slots[index].is_catch())
     }
 
     pub fn lettering(&self) -> Lettering<'_> {

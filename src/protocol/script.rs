@@ -42,8 +42,6 @@ pub struct Shown {
     pub stimulus: Arc<Stimulus>,
     /// Which noise it has. A stimulus keeps this while it stays up, and when it returns as feedback.
     pub sample: u64,
-    /// Whether any factor of the trial or the group went into it.
-    pub uses_a_factor: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -126,12 +124,6 @@ impl Script {
 
     pub fn shown(&self, at: Showing) -> Option<&Shown> {
         self.phases.get(at.phase)?.shown.get(at.entry)
-    }
-
-    /// The question whose outcome a procedure is told. A catch trial has none.
-    pub fn scored_slot(&self) -> Option<usize> {
-        let index = self.slots.iter().position(|slot| slot.answer.is_some())?;
-        (!self.slots[index].is_catch()).then_some(index)
     }
 
     pub fn is_catch(&self) -> bool {

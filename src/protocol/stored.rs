@@ -106,31 +106,33 @@ pub fn plan(header: &Header, registry: Registry) -> Result<Plan> {
 /// The trial that a record was made of, if the plan can give it.
 pub fn trial(plan: &Plan, record: &TrialRecord) -> Option<Trial> {
     let setup = record.initial_setup();
-    let of_case = |case: Case| {
-        let value = |name: &String| Some(setup.factors.get(name)?.quantity()?.value);
-        let variables: Vec<f64> = case
-            .condition
-            .variables
-            .iter()
-            .map(|variable| value(&variable.name))
-            .collect::<Option<_>>()?;
-        let is_it = case.variant.factors.iter().all(|(name, own)| {
-            setup.factors.get(name) == Some(own) || case.condition.has_variable(name)
-        }) && case
-            .variant
-            .draw
-            .named_level
-            .is_none_or(|level| variables.first() == Some(&level))
-            && case
+    let of_case =
+        |case: Case| {
+            let value = |name: &String| Some(setup.factors.get(name)?.quantity()?.value);
+            let variables: Vec<f64> = case
                 .condition
                 .variables
                 .iter()
-                .zip(&variables)
-                .all(|(variable, &value)| variable.could_give(value, &plan.display));
+                .map(|variable| value(&variable.name))
+                .collect::<Option<_>>()?;
+            let is_it =
+                case.variant.factors.iter().all(|(name, own)| {
+                    setup.factors.get(name) == Some(own) || case.is_variable(name)
+                }) && case
+                    .variant
+                    .draw
+                    .named_level
+                    .is_none_or(|level| variables.first() == Some(&level))
+                    && case
+                        .condition
+                        .variables
+                        .iter()
+                        .zip(&variables)
+                        .all(|(variable, &value)| variable.could_give(value, &plan.display));
 
-        let trial = is_it.then(|| Trial::new(plan, &case, variables, record.number))?;
-        (trial.setup == setup).then_some(trial)
-    };
+            let trial = is_it.then(|| Trial::new(plan, &case, variables, record.number))?;
+            (trial.setup == setup).then_some(trial)
+        };
     plan.cases()
         .filter(|case| case.block.name == record.block)
         .find_map(of_case)

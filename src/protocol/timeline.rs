@@ -5,9 +5,11 @@ use super::trial::{Level, Trial};
 use crate::base::display::Display;
 use crate::record::roles::Showing;
 use crate::record::trial::{MOST_SEATS, Prompt, Slope, Span};
-use crate::stimulus::course::{Age, Stay};
+use crate::stimulus::compiled::Component;
+use crate::stimulus::course::{Age, Slip, Stay};
 use crate::stimulus::pattern::{Frame, Sample};
 use crate::stimulus::scene::Layer;
+use itertools::izip;
 use std::rc::Rc;
 
 /// All that is needed to draw one frame of a trial.
@@ -19,8 +21,16 @@ pub struct Moment {
     pub frame: i64,
     pub level: Option<f64>,
     pub prompt: Option<Prompt>,
-    /// Those of the phase's stimuli, on its first frame.
-    ages: Rc<[Age]>,
+    /// Those of the phase's stimuli.
+    histories: Rc<[History]>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct History {
+    /// On the phase's first frame.
+    age: Age,
+    /// By layer. It is empty until a rate changes.
+    slips: Vec<Slip>,
 }
 
 #[derive(Default)]
@@ -32,9 +42,16 @@ pub struct Timeline {
 impl Timeline {
     /// The next frame, which is so many into a span.
     pub fn next(&mut self, trial: &Trial, span: &Span, offset: u32) -> Moment {
-        let (frame_in_phase, ages) = match self.last.take() {
-            Some(last) if last.phase == span.phase => (last.frame_in_phase + 1, last.ages),
-            last => (0, trial.ages(span.phase, last.as_ref())),
+        let level = span.level.map(|level| level.after(offset));
+        let (frame_in_phase, histories) = match self.last.take() {
+            Some(last) if last.phase != span.phase => {
+                (0, trial.histories(span.phase, level, Some(&last)))
+            }
+            Some(last) if last.level != level && trial.level_is_a_rate(last.phase) => {
+                (last.frame_in_phase + 1, trial.retuned(&last, level))
+            }
+            Some(last) => (last.frame_in_phase + 1, last.histories),
+            None => (0, trial.histories(span.phase, level, None)),
         };
 
         let mut frame = self.since_onset;
@@ -44,14 +61,13 @@ impl Timeline {
             self.since_onset += 1;
         }
 
-        let level = span.level.map(|level| level.after(offset));
         let moment = Moment {
             phase: span.phase,
             frame_in_phase,
             frame,
             level,
             prompt: span.prompt,
-            ages,
+            histories,
         };
         self.last.insert(moment).clone()
     }
@@ -65,43 +81,89 @@ impl Trial {
         before.map(|frames| i64::from(frames.unwrap_or(0))).sum()
     }
 
-    fn ages(&self, phase: usize, last: Option<&Moment>) -> Rc<[Age]> {
-        let entries = 0..self.script.phases[phase].shown.len();
-        entries
-            .map(|entry| self.age(Showing { phase, entry }, last))
+    fn level_is_a_rate(&self, phase: usize) -> bool {
+        let mut shown = self.script.phases[phase].shown.iter();
+        self.unbroken_time && shown.any(|shown| shown.stimulus.has_rate_of(LEVEL))
+    }
+
+    /// The slips with which `own`, at `level`, goes on from an entry of the last frame.
+    fn slips(&self, own: &Shown, level: Option<f64>, last: &Moment, entry: usize) -> Vec<Slip> {
+        let before = &self.script.phases[last.phase].shown[entry];
+        let History { age, slips } = &last.histories[entry];
+        let frames = f64::from(age.after(last.frame_in_phase + 1).frames);
+        let rates = |component: &Component, level: Option<f64>| {
+            let variables = self.variables_at(level);
+            component
+                .rates()
+                .map(|rate| rate.map_or(0.0, |rate| rate.value(&variables)))
+        };
+
+        let mut slips = slips.clone();
+        slips.resize(own.stimulus.components.len(), Slip::default());
+        for (slip, then, now) in izip!(
+            &mut slips,
+            &before.stimulus.components,
+            &own.stimulus.components
+        ) {
+            let [old_drift, old_flicker] = rates(then, last.level);
+            let [drift, flicker] = rates(now, level);
+            slip.drift += (old_drift - drift) * frames;
+            slip.flicker += (old_flicker - flicker) * frames;
+        }
+        slips
+    }
+
+    /// The last frame's histories, once its phase has moved to another level.
+    fn retuned(&self, last: &Moment, level: Option<f64>) -> Rc<[History]> {
+        let retuned = |(entry, own): (usize, _)| History {
+            age: last.histories[entry].age,
+            slips: self.slips(own, level, last, entry),
+        };
+        self.script.phases[last.phase]
+            .shown
+            .iter()
+            .enumerate()
+            .map(retuned)
             .collect()
     }
 
-    fn age(&self, at: Showing, last: Option<&Moment>) -> Age {
-        if !self.unbroken_time {
-            return Age::within(0, self.frames[at.phase]);
-        }
-        let own = &self.script.phases[at.phase].shown[at.entry];
-        let left = self.script.stay(at).try_fold(0, |sum: u32, phase| {
-            Some(sum.saturating_add(self.frames[phase]?))
-        });
-        let fresh = Age::within(0, left);
-
-        let Some((before, age)) = last.and_then(|last| self.same_sample(own, last)) else {
-            return fresh;
-        };
-        let stay = match age.stay {
-            Some(stay) if stay.left != Some(0) && own.is_unchanged(before) => {
-                Some(Stay { left, ..stay })
-            }
-            _ => fresh.stay,
-        };
-        Age { stay, ..age }
+    fn histories(&self, phase: usize, level: Option<f64>, last: Option<&Moment>) -> Rc<[History]> {
+        let entries = 0..self.script.phases[phase].shown.len();
+        entries
+            .map(|entry| self.history(Showing { phase, entry }, level, last))
+            .collect()
     }
 
-    /// The stimulus on the last frame that this one goes on from, and its age on the frame after that.
-    fn same_sample(&self, own: &Shown, last: &Moment) -> Option<(&Shown, Age)> {
-        let mut before = self.script.phases[last.phase]
-            .shown
-            .iter()
-            .zip(last.ages.iter());
-        let (shown, age) = before.find(|(shown, _)| shown.sample == own.sample)?;
-        Some((shown, age.after(last.frame_in_phase + 1)))
+    fn history(&self, at: Showing, level: Option<f64>, last: Option<&Moment>) -> History {
+        let fresh = |length| History {
+            age: Age::within(0, length),
+            slips: Vec::new(),
+        };
+        if !self.unbroken_time {
+            return fresh(self.frames[at.phase]);
+        }
+
+        let own = &self.script.phases[at.phase].shown[at.entry];
+        let mut lengths = self.script.stay(at).map(|phase| self.frames[phase]);
+        let left = lengths.try_fold(0, |sum: u32, frames| Some(sum.saturating_add(frames?)));
+        let before = last.map_or(&[][..], |last| &self.script.phases[last.phase].shown);
+        let Some((last, entry)) =
+            last.zip(before.iter().position(|shown| shown.sample == own.sample))
+        else {
+            return fresh(left);
+        };
+
+        let mut age = last.histories[entry].age.after(last.frame_in_phase + 1);
+        age.stay = match age.stay {
+            Some(stay) if stay.left != Some(0) && own.is_unchanged(&before[entry]) => {
+                Some(Stay { left, ..stay })
+            }
+            _ => fresh(left).age.stay,
+        };
+        History {
+            age,
+            slips: self.slips(own, level, last, entry),
+        }
     }
 
     /// The frames of a trial that was played as `spans`.
@@ -167,10 +229,10 @@ impl Trial {
     pub fn layers(&self, moment: &Moment, display: &Display, seed: u64) -> Vec<Layer> {
         let variables = self.variables_at(moment.level);
         let mut layers = Vec::new();
-        for (shown, age) in self.script.phases[moment.phase]
+        for (shown, History { age, slips }) in self.script.phases[moment.phase]
             .shown
             .iter()
-            .zip(moment.ages.iter())
+            .zip(moment.histories.iter())
         {
             let frame = Frame {
                 age: age.after(moment.frame_in_phase),
@@ -181,7 +243,7 @@ impl Trial {
                 },
                 ..Frame::still(display, &variables)
             };
-            layers.extend(shown.stimulus.layers(&frame));
+            layers.extend(shown.stimulus.slipped_layers(&frame, slips));
         }
         layers
     }

@@ -26,6 +26,8 @@ pub struct Trial {
     /// The factor that holds its level.
     pub axis: Option<String>,
     pub level: Option<Level>,
+    /// The slot whose outcome its procedure is told.
+    pub told: Option<usize>,
     /// Each phase's length or, if it asks, the longest that it waits.
     pub frames: Vec<Option<u32>>,
     /// By slot.
@@ -51,6 +53,9 @@ impl Trial {
             }
             factors.insert(variable.name.clone(), variable.quantity(*value).into());
         }
+        for (alias, index) in &variant.aliases {
+            factors[alias] = factors[&condition.variables[*index].name].clone();
+        }
 
         let procedure = condition.procedure.as_ref();
         let setup = Setup {
@@ -75,6 +80,7 @@ impl Trial {
             roles: plan.roles_of(case).clone(),
             axis: case.axis().map(Into::into),
             level,
+            told: plan.told_slot(case),
             frames: script.phases.iter().map(frames).collect(),
             panels: script.slots.iter().map(panel).collect(),
             text_heights: script.phases.iter().enumerate().map(text_height).collect(),

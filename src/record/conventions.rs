@@ -25,6 +25,8 @@ pub struct Conventions {
     pub values_as_used: bool,
     /// A drawn factor is the level only if the block names it.
     pub stated_levels: bool,
+    /// A procedure follows the question about its level, and not the first one.
+    pub level_has_a_question: bool,
     /// Sounds of different sampling rates share one frequency axis.
     pub one_frequency_axis: bool,
     /// The top of every sound's spectrum, where sounds differ in their sampling rates.
@@ -51,6 +53,7 @@ impl Conventions {
             converted_thresholds: held,
             values_as_used: held,
             stated_levels: held,
+            level_has_a_question: held,
             one_frequency_axis: held,
             sounds_up_to_hz: None,
         }

@@ -36,6 +36,9 @@ pub struct BlockRoles {
     pub level: Option<String>,
     /// The factors that are drawn for each trial.
     pub drawn: Vec<String>,
+    /// By procedure, the question that it follows, where there are several with right answers.
+    /// Otherwise it follows the first.
+    pub followed: IndexMap<String, String>,
 }
 
 /// How the answers to one question, with one factor as their level or none, fall into conditions.
@@ -47,6 +50,14 @@ pub struct Grouping {
     pub level_is_contrast: bool,
     /// Whether the levels run from one of two answers to the other, as a signed tilt does.
     pub two_sided: bool,
+    /// The level at which the right answer then changes, if there is one.
+    pub boundary: Option<f64>,
+    /// The drawn factors that say which of two stimuli has the level, and so what each answer means.
+    pub orders: Vec<String>,
+    /// Whether catch trials differ with the level, as under a mask, so that each level has its own false alarms.
+    pub catches_have_levels: bool,
+    /// Whether a procedure follows this question.
+    pub is_followed: bool,
     /// Whether the judged stimulus, and the kind of trial, tell conditions apart.
     pub by_stimulus: bool,
     pub by_trial: bool,

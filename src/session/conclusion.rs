@@ -100,7 +100,7 @@ fn outcome(player: &Player) -> Option<Outcome> {
         });
     }
 
-    let slot = script.scored_slot()?;
+    let slot = player.trial.told?;
     let given = player.answers[0][slot].as_ref().map(|answer| answer.given);
     Some(Outcome::Correct(given == script.slots[slot].answer))
 }

@@ -3,7 +3,7 @@
 use crate::base::geometry::Area;
 use crate::protocol::plan::{Example, Plan};
 use crate::stimulus::pattern::{Frame, Sample};
-use crate::stimulus::scene::{FITTED_SIGMAS, Inset, Layer, Scene};
+use crate::stimulus::scene::{Carrier, FITTED_SIGMAS, Inset, Layer, Scene};
 use crate::stimulus::text::lettering::Lettering;
 use glam::DVec2;
 
@@ -85,6 +85,10 @@ fn extent(example: &Example, plan: &Plan) -> Area {
     areas.reduce(Area::hull).unwrap_or_default()
 }
 
+fn is_too_fine(layer: &Layer) -> bool {
+    matches!(layer.carrier, Carrier::Formula { frequency: Some(frequency), .. } if frequency > 0.5)
+}
+
 pub fn gallery(plan: &Plan, examples: &[Example], seed: u64, hint: &str) -> Scene {
     let lettering = plan.lettering();
     let extents: Vec<Area> = examples
@@ -109,12 +113,17 @@ pub fn gallery(plan: &Plan, examples: &[Example], seed: u64, hint: &str) -> Scen
             ..Frame::still(&plan.display, &example.variables)
         };
 
-        scene.insets.push(Inset {
-            area: Area::around(centre, cells.cell / 2.0 + 1.0),
-            layers: example.stimulus.layers(&frame).collect(),
-        });
-        let label = cells.label(index, &example.stimulus.name, &lettering);
-        scene.plates.extend(label);
+        let mut layers: Vec<Layer> = example.stimulus.layers(&frame).collect();
+        let mut name = example.stimulus.name.clone();
+        // Shrunk past the pixels, fine stripes would pass for coarse ones.
+        if layers.iter().any(is_too_fine) {
+            layers.clear();
+            name += " (too fine to shrink)";
+        }
+
+        let area = Area::around(centre, cells.cell / 2.0 + 1.0);
+        scene.insets.push(Inset { area, layers });
+        scene.plates.extend(cells.label(index, &name, &lettering));
     }
     scene
 }

@@ -151,6 +151,7 @@ impl<'a> Definition<'a> {
             contrast,
             components,
             variables,
+            factors: BTreeSet::new(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Compiled stimuli, which give their layers on any frame.
 
 use super::aperture::Aperture;
-use super::course::Course;
+use super::course::{Course, Slip};
 use super::pattern::{Frame, Nature, Pair, Pattern};
 use super::scene::{Carrier, Layer};
 use crate::base::diagnostic::Place;
@@ -25,6 +25,8 @@ pub struct Stimulus {
     pub components: Vec<Component>,
     /// The variables that change how it looks.
     pub variables: BTreeSet<usize>,
+    /// The factors of the trial and the group that went into it.
+    pub factors: BTreeSet<String>,
     /// Equal for stimuli that look the same, whatever their names.
     pub fingerprint: u64,
 }
@@ -101,11 +103,19 @@ impl Component {
         self.amplitude.fixed() != Some(0.0)
     }
 
+    /// Its drift and its flicker.
+    pub fn rates(&self) -> [Option<&Expr>; 2] {
+        [self.pattern.drift(), self.course.flicker.as_ref()]
+    }
+
     pub fn layer(&self, frame: &Frame) -> Layer {
         let centre = self.position.centre(frame.variables, frame.display);
-        let strength = self
-            .course
-            .strength(frame.variables, frame.age, frame.display.refresh_hz);
+        let strength = self.course.strength(
+            frame.variables,
+            frame.age,
+            frame.slip,
+            frame.display.refresh_hz,
+        );
         let mut layer = Layer {
             carrier: Carrier::Uniform,
             aperture: self.aperture.map(|size| frame.length(size)),
@@ -152,11 +162,28 @@ fn reveal(layer: &mut Layer, share: f64) {
 
 impl Stimulus {
     pub fn layers(&self, frame: &Frame) -> impl Iterator<Item = Layer> {
-        (0..).zip(&self.components).map(|(index, component)| {
-            let mut own = *frame;
-            own.sample.index = frame.sample.index << 10 | index;
-            component.layer(&own)
-        })
+        self.slipped_layers(frame, &[])
+    }
+
+    /// `slips` has one for each layer, or none.
+    pub fn slipped_layers(&self, frame: &Frame, slips: &[Slip]) -> impl Iterator<Item = Layer> {
+        self.components
+            .iter()
+            .enumerate()
+            .map(move |(index, component)| {
+                let mut own = *frame;
+                own.sample.index = frame.sample.index << 10 | index as u64;
+                own.slip = slips.get(index).copied().unwrap_or_default();
+                component.layer(&own)
+            })
+    }
+
+    pub fn rates(&self) -> impl Iterator<Item = Option<&Expr>> {
+        self.components.iter().flat_map(Component::rates)
+    }
+
+    pub fn has_rate_of(&self, variable: usize) -> bool {
+        self.rates().flatten().any(|rate| rate.degree(variable) > 0)
     }
 
     pub fn visible(&self) -> impl Iterator<Item = &Component> {

@@ -22,6 +22,14 @@ pub struct Stay {
     pub length: Option<u32>,
 }
 
+/// What keeps a layer's phases unbroken once its rates have changed. A phase is rate x age plus this,
+/// in hertz x frames.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Slip {
+    pub drift: f64,
+    pub flicker: f64,
+}
+
 impl Age {
     /// So many frames into a single phase.
     pub fn within(frames: u32, length: Option<u32>) -> Self {
@@ -71,10 +79,16 @@ impl Course {
 
     /// The multiplier of the layer's amplitude. Envelopes are taken at the middle of the frame, so
     /// that they are symmetric.
-    pub fn strength(&self, variables: &[f64], age: Age, refresh_hz: f64) -> f64 {
+    pub fn strength(&self, variables: &[f64], age: Age, slip: Slip, refresh_hz: f64) -> f64 {
         let mut strength = 1.0;
-        if let Some(hertz) = &self.flicker {
-            strength *= (TAU * hertz.value(variables) * f64::from(age.frames) / refresh_hz).cos();
+        if let Some(hertz) = self
+            .flicker
+            .as_ref()
+            .filter(|hertz| hertz.fixed() != Some(0.0))
+        {
+            let turns =
+                (hertz.value(variables) * f64::from(age.frames) + slip.flicker) / refresh_hz;
+            strength *= (TAU * turns).cos();
         }
         let Some(stay) = age.stay else {
             return strength;

@@ -2,7 +2,7 @@
 //! bounded and checked.
 
 use super::assets::Assets;
-use super::course::Age;
+use super::course::{Age, Slip};
 use super::scene::{Formula, Layer};
 use super::text::setting::Typesetter;
 use crate::base::diagnostic::{Fault, Place, Topic};
@@ -192,6 +192,7 @@ pub struct Frame<'a> {
     pub display: &'a Display,
     pub variables: &'a [f64],
     pub age: Age,
+    pub slip: Slip,
     pub sample: Sample,
     /// A factor on every size, for sheets.
     pub zoom: f64,
@@ -206,6 +207,7 @@ impl<'a> Frame<'a> {
             display,
             variables,
             age: Age::default(),
+            slip: Slip::default(),
             sample: Sample::default(),
             zoom: 1.0,
             shift: DVec2::ZERO,
@@ -230,9 +232,8 @@ impl<'a> Frame<'a> {
 
     /// The turns that a drift has made so far.
     pub fn drifted(&self, hertz: Option<&Expr>) -> f64 {
-        hertz.map_or(0.0, |hertz| {
-            self.value(hertz) * f64::from(self.age.frames) / self.display.refresh_hz
-        })
+        let hertz = hertz.map_or(0.0, |hertz| self.value(hertz));
+        (hertz * f64::from(self.age.frames) + self.slip.drift) / self.display.refresh_hz
     }
 }
 
@@ -255,6 +256,8 @@ pub struct Limits<'a> {
     pub place: &'a Place,
     pub amplitude: Interval,
     pub flickers: bool,
+    /// How far its window reaches from its centre, at the least.
+    pub window: f64,
     pub luminance_scale: f64,
 }
 

@@ -23,6 +23,8 @@ use std::cell::OnceCell;
 pub struct OnScreen<'a> {
     pub stimulus: &'a Stimulus,
     pub clock: u64,
+    /// Whether its rates differ among phases, so that each layer could stand at any phase of its own.
+    pub has_slipped: bool,
 }
 
 /// A dial, and whether a layer runs with it or against it.
@@ -43,10 +45,15 @@ impl Dials {
         }
     }
 
-    fn for_rate(&mut self, clock: u64, hertz: Option<&Expr>) -> Option<Dial> {
+    fn for_rate(&mut self, owner: OnScreen, hertz: Option<&Expr>) -> Option<Dial> {
+        if owner.has_slipped {
+            let own_key = fingerprint(&self.0.len());
+            return hertz.map(|_| self.of(own_key, 1.0));
+        }
+
         let hertz = hertz.filter(|hertz| hertz.fixed() != Some(0.0))?;
         let sign = hertz.fixed().map_or(1.0, f64::signum);
-        Some(self.of(fingerprint(&(clock, hertz.scaled(sign))), sign))
+        Some(self.of(fingerprint(&(owner.clock, hertz.scaled(sign))), sign))
     }
 }
 
@@ -98,7 +105,7 @@ impl Component {
 impl<'a> Probe<'a> {
     fn new(
         component: &'a Component,
-        clock: u64,
+        owner: OnScreen,
         variables: &[Interval],
         display: &Display,
         dials: &mut Dials,
@@ -118,14 +125,14 @@ impl<'a> Probe<'a> {
             .unwrap_or(display.area());
 
         let course = &component.course;
-        let envelope_key = fingerprint(&(clock, &course.fade, &course.pulse));
+        let envelope_key = fingerprint(&(owner.clock, &course.fade, &course.pulse));
         Self {
             component,
             reach: reach.widened(DVec2::splat(1.5)),
             still,
             elements: OnceCell::new(),
-            flicker: dials.for_rate(clock, course.flicker.as_ref()),
-            drift: dials.for_rate(clock, component.pattern.drift()),
+            flicker: dials.for_rate(owner, course.flicker.as_ref()),
+            drift: dials.for_rate(owner, component.pattern.drift()),
             envelope: course.has_envelope().then(|| dials.of(envelope_key, 1.0)),
         }
     }
@@ -266,9 +273,9 @@ impl<'a> Screen<'a> {
     ) -> Self {
         let mut dials = Dials::default();
         let mut probes = Vec::new();
-        for &OnScreen { stimulus, clock } in stimuli {
-            for component in stimulus.visible() {
-                probes.push(Probe::new(component, clock, variables, display, &mut dials));
+        for &owner in stimuli {
+            for component in owner.stimulus.visible() {
+                probes.push(Probe::new(component, owner, variables, display, &mut dials));
             }
         }
 

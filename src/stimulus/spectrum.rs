@@ -11,6 +11,8 @@ use std::fmt::Display;
 
 /// A sound's spectrum has this many bands.
 const BANDS: usize = 256;
+/// With less of a sound's power than this, the bands would show only its leakage, scaled up.
+const LEAST_SHARE: f64 = 0.01;
 
 #[derive(Debug, PartialEq)]
 pub struct Spectrum {
@@ -74,9 +76,20 @@ impl Spectrum {
             ));
         }
         let window = (2.0 * BANDS as f64 * nyquist / top).round() as usize;
-        let energies = welch(&mixed, window).ok_or_else(|| refuse(&"it is too short"))?;
+        let powers = welch(&mixed, window).ok_or_else(|| refuse(&"it is too short"))?;
+        let shown = &powers[..BANDS];
+        if shown.iter().sum::<f64>() < LEAST_SHARE * powers.iter().sum::<f64>() {
+            return Err(Fault::new(
+                format!(
+                    "nearly all of {file} lies above {} Hz, where the frequency axis ends",
+                    rounded(top)
+                ),
+                "raise `highest`, and use sounds whose sampling rates reach it",
+            ));
+        }
+
         Ok(Self {
-            energies,
+            energies: shown.iter().map(|power| power.sqrt()).collect(),
             top,
             is_sound: true,
         })
@@ -126,7 +139,7 @@ impl Spectrum {
     }
 }
 
-/// The lowest bands of a root-mean-square amplitude spectrum, by Welch's method with Hann windows.
+/// The power in each band above 0 Hz, by Welch's method with Hann windows.
 /// It is `None` when the sound is shorter than one window.
 fn welch(samples: &[f64], window: usize) -> Option<Vec<f64>> {
     if samples.len() < window {
@@ -137,7 +150,7 @@ fn welch(samples: &[f64], window: usize) -> Option<Vec<f64>> {
         .map(|n| (PI * n as f64 / window as f64).sin().powi(2))
         .collect();
 
-    let mut powers = vec![0.0; BANDS];
+    let mut powers = vec![0.0; window / 2];
     let mut spectrum = transform.make_output_vec();
     for segment in samples.windows(window).step_by(window / 2) {
         let offset = mean(segment);
@@ -152,5 +165,5 @@ fn welch(samples: &[f64], window: usize) -> Option<Vec<f64>> {
             *power += bin.norm_sqr();
         }
     }
-    Some(powers.iter().map(|power| power.sqrt()).collect())
+    Some(powers)
 }

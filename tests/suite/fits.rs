@@ -294,3 +294,30 @@ fn degenerate_tables_give_warnings_and_no_false_estimates() {
     }
     assert_says(&lab.refusal("fit t.csv --model distance"), &["--space"]);
 }
+
+#[test]
+fn one_stray_answer_at_the_ceiling_is_no_falling_function() {
+    use fechner::fit::psychometric::{Model, Point, Sigmoid};
+
+    let model = Model {
+        sigmoid: Sigmoid::Weibull,
+        log_axis: true,
+        guess: Some(0.5),
+        lapse: None,
+    };
+    let threshold = |successes: [f64; 3]| {
+        let point = |(level, successes)| Point {
+            level,
+            successes,
+            trials: 30.0,
+        };
+        let points: Vec<Point> = [0.04, 0.08, 0.16]
+            .into_iter()
+            .zip(successes)
+            .map(point)
+            .collect();
+        model.fit(&points).threshold
+    };
+    assert!(threshold([30.0, 30.0, 29.0]).is_nan());
+    assert!((0.04..0.16).contains(&threshold([30.0, 23.0, 16.0])));
+}

@@ -65,7 +65,7 @@ struct Step<'a> {
 }
 
 /// A trial that asks several times steps by stage. Otherwise the steps are the fixed levels, which
-/// share the catch trials.
+/// share the catch trials unless those have levels too.
 fn steps<'a>(signals: &[Answer<'a>], catches: &[Answer<'a>], staged: bool) -> Vec<Step<'a>> {
     let place = |answer: &Answer| match answer.trial.level() {
         Some(level) if !staged && !answer.is_adaptive() => level.value,
@@ -78,7 +78,7 @@ fn steps<'a>(signals: &[Answer<'a>], catches: &[Answer<'a>], staged: bool) -> Ve
 
     let mut steps = Vec::new();
     for at in signals.iter().map(place).sorted_by(f64::total_cmp).dedup() {
-        let noises = if staged {
+        let noises = if staged || signals[0].grouping.catches_have_levels {
             those_at(catches, at)
         } else {
             catches.to_vec()

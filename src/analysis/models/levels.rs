@@ -13,6 +13,7 @@ use crate::base::statistics::{line, mean};
 use crate::fit::psychometric::{Point, Sigmoid};
 use crate::record::design::kinds;
 use crate::record::header::THRESHOLD_IN_EFFECT;
+use crate::record::roles::Grouping;
 use crate::record::value::label;
 use itertools::Itertools;
 use serde_json::json;
@@ -25,6 +26,7 @@ pub const MODEL: Model = Model {
 
 /// The lapse rate where the data cannot be expected to tell it.
 const LAPSE: f64 = 0.02;
+const GRADED_KINDS: [&str; 2] = [kinds::CHOICE, kinds::DETECTION];
 const HIGHEST_GUESS: f64 = 0.75;
 
 fn level(answer: &Answer) -> f64 {
@@ -121,10 +123,10 @@ impl Curve<'_> {
         Ok(finding)
     }
 
-    /// The guess rate is that of false alarms, where there are catch trials.
+    /// The guess rate is that of false alarms, where there are catch trials that hold for every level.
     fn yes_or_no(&self) -> Result<Finding> {
         let mut usual = Usual::default();
-        if !self.catches.is_empty() {
+        if !self.catches.is_empty() && !self.answers[0].grouping.catches_have_levels {
             let alarms = self
                 .catches
                 .iter()
@@ -141,7 +143,9 @@ impl Curve<'_> {
             usual.lapse = Some(LAPSE);
         }
         let mut finding = self.function(usual, |answer| answer.given.correct() == Some(true))?;
-        self.add_procedure(&mut finding);
+        if self.answers[0].grouping.is_followed {
+            self.add_procedure(&mut finding);
+        }
         Ok(finding)
     }
 
@@ -205,8 +209,45 @@ fn grouped<'a, K: Ord>(
     groups.into_values()
 }
 
+/// It names the question and the level, where the functions of others could be taken for these.
+fn own_scope(own: &Grouping, asked: &Asked) -> Scope {
+    let design = asked.dataset.design;
+    let kind = |grouping: &Grouping| {
+        design
+            .questions
+            .get(&grouping.question)
+            .map_or("", |question| &question.kind)
+    };
+    let with_levels = design
+        .roles
+        .groupings
+        .iter()
+        .filter(|other| other.level.is_some());
+    let graded = with_levels.filter(|other| GRADED_KINDS.contains(&kind(other)));
+
+    let mut scope = asked.scope.clone();
+    // A question among others of its own kind is named already.
+    let kinds = graded
+        .clone()
+        .unique_by(|other| &other.question)
+        .counts_by(kind);
+    if kinds.len() > 1 && kinds.get(kind(own)) == Some(&1) {
+        scope = scope.narrowed(&own.question);
+    }
+    if let Some(level) = &own.level
+        && graded
+            .filter(|other| other.question == own.question)
+            .count()
+            > 1
+    {
+        scope = scope.narrowed(&format!("level {level}"));
+    }
+    scope
+}
+
 /// `answers` all have the same factor as their level.
 fn of_axis(answers: &[Answer], asked: &Asked) -> Findings {
+    let scope = own_scope(answers[0].grouping, asked);
     let question = asked.question;
     let is_catch = |answer: &Answer| {
         question.kind == kinds::DETECTION
@@ -224,7 +265,7 @@ fn of_axis(answers: &[Answer], asked: &Asked) -> Findings {
         // Procedures may give one factor in different units.
         for answers in grouped(scored, |answer| answer.axis_label()) {
             let catches = matching_catches(&conditions, &condition.factors, is_catch);
-            let scope = asked.scope.narrowed(&label(&condition.factors));
+            let scope = scope.narrowed(&label(&condition.factors));
             let finding = Curve {
                 asked,
                 answers,
@@ -244,7 +285,7 @@ fn of_axis(answers: &[Answer], asked: &Asked) -> Findings {
     }
 
     if asked.options.fits_all()
-        && let Some(summary) = summary(&mut functions, &thresholds, &answers[0], &asked.scope)
+        && let Some(summary) = summary(&mut functions, &thresholds, &answers[0], &scope)
     {
         functions.insert(0, summary);
     }
@@ -253,7 +294,7 @@ fn of_axis(answers: &[Answer], asked: &Asked) -> Findings {
 
 fn analyse(asked: &Asked) -> Findings {
     let mut findings = Vec::new();
-    if [kinds::CHOICE, kinds::DETECTION].contains(&asked.question.kind.as_str()) {
+    if GRADED_KINDS.contains(&asked.question.kind.as_str()) {
         let points = asked.answers.iter().filter(|answer| {
             answer.is_last_stage() && asked.is_graded(answer) && !answer.is_missed()
         });

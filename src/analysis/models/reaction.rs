@@ -121,34 +121,28 @@ fn is_a_reaction(answer: &Answer) -> bool {
         )
 }
 
-fn analyse(asked: &Asked) -> Findings {
-    let answers = asked
-        .answers
-        .iter()
-        .copied()
-        .filter(is_a_reaction)
-        .collect_vec();
-    // A press that starts a trial comes before the onset.
-    let follows_onset = answers
-        .iter()
-        .any(|answer| answer.given.rt_ms.is_some_and(|time| time > 0.0));
-    if asked.question.kind != kinds::PRESS || !follows_onset {
-        return Ok(Vec::new());
+/// Where some trials show a stimulus, those that show none are catch trials.
+fn take_catches<'a>(answers: &mut Vec<Answer<'a>>) -> Vec<Answer<'a>> {
+    let is_blank = |answer: &Answer| answer.trial.stimuli.is_empty();
+    if answers.iter().all(is_blank) {
+        return Vec::new();
     }
+    answers.extract_if(.., |answer| is_blank(answer)).collect()
+}
 
-    let design = asked.dataset.design;
-    let conditions = conditions(&answers, Levels::Apart, design);
-    let all = conditions
-        .iter()
-        .map(|condition| Times::new(condition, asked.options))
-        .collect_vec();
+fn add_catches(finding: &mut Finding, catches: &[Answer]) {
+    let alarms = catches.iter().filter(|answer| !answer.is_missed()).count();
+    finding.add(json!({"catch_trials": catches.len(), "false_alarms": alarms}));
+    if !catches.is_empty() {
+        finding.sentence += &format!(
+            " There was a press on {alarms} of {} catch trials.",
+            catches.len()
+        );
+    }
+}
 
-    let mut finding = Finding::new("reaction-time", &asked.scope, "Reaction times", Vec::new());
-    finding.headline = design
-        .questions
-        .values()
-        .all(|question| question.kind == kinds::PRESS);
-    finding.sentence = sentence(&all);
+fn add_times(finding: &mut Finding, all: &[Times]) {
+    finding.sentence = sentence(all);
     finding.add(json!({
         "conditions": all.iter().map(|times| &times.name).collect_vec(),
         "median_ms": all.iter().map(|times| times.median.value).collect_vec(),
@@ -156,7 +150,7 @@ fn analyse(asked: &Asked) -> Findings {
         "presses": all.iter().map(|times| times.sorted.len()).collect_vec(),
         "missed": all.iter().map(|times| times.missed).collect_vec(),
     }));
-    for times in &all {
+    for times in all {
         finding.estimate(format!("median, {}", times.name), times.median, None);
     }
 
@@ -179,6 +173,32 @@ fn analyse(asked: &Asked) -> Findings {
         heading,
         all.iter().map(Times::row),
     ));
-    finding.figures.push(figure(&all));
+    finding.figures.push(figure(all));
+}
+
+fn analyse(asked: &Asked) -> Findings {
+    let mut answers = asked.answers.clone();
+    answers.retain(is_a_reaction);
+    // A press that starts a trial comes before the onset.
+    let follows_onset = |answer: &Answer| answer.given.rt_ms.is_some_and(|time| time > 0.0);
+    if asked.question.kind != kinds::PRESS || !answers.iter().any(follows_onset) {
+        return Ok(Vec::new());
+    }
+
+    let design = asked.dataset.design;
+    let catches = take_catches(&mut answers);
+    let conditions = conditions(&answers, Levels::Apart, design);
+    let all = conditions
+        .iter()
+        .map(|condition| Times::new(condition, asked.options))
+        .collect_vec();
+
+    let mut finding = Finding::new("reaction-time", &asked.scope, "Reaction times", Vec::new());
+    finding.headline = design
+        .questions
+        .values()
+        .all(|question| question.kind == kinds::PRESS);
+    add_times(&mut finding, &all);
+    add_catches(&mut finding, &catches);
     Ok(vec![finding])
 }

@@ -165,7 +165,14 @@ impl Model {
             });
 
         let found = best(starts.map(|start| problem.search(start, 1e-10)));
-        problem.finish(&found)
+        let mut fit = problem.finish(&found);
+
+        // One stray answer at the ceiling, or at chance, would put the threshold on the wrong side of the levels.
+        if fit.threshold.is_finite() && problem.falls_by_chance(&fit) {
+            fit.threshold = f64::NAN;
+            fit.warnings = vec!["Performance does not change reliably over these levels, so the threshold has no estimate.".into()];
+        }
+        fit
     }
 }
 

@@ -181,6 +181,16 @@ impl<'a> Problem<'a> {
         }
     }
 
+    /// Whether a fit falls, and by no more than chance would give at the 5% level.
+    pub fn falls_by_chance(&self, fit: &Psychometric) -> bool {
+        let pooled = Point {
+            level: self.centre,
+            successes: self.points.iter().map(|point| point.successes).sum(),
+            trials: self.points.iter().map(|point| point.trials).sum(),
+        };
+        fit.spread < 0.0 && 2.0 * (fit.log_likelihood - saturated_log_likelihood(&pooled)) < 3.84
+    }
+
     fn df(&self) -> i64 {
         let free_guess = i64::from(self.model.guess.is_none());
         let free_lapse = i64::from(self.model.lapse.is_none());

@@ -1,6 +1,6 @@
 //! Whether each layer can be drawn, and fits, over the whole ranges of its variables.
 
-use crate::base::diagnostic::Fault;
+use crate::base::diagnostic::{Fault, Topic};
 use crate::base::geometry::Area;
 use crate::base::interval::Interval;
 use crate::base::search::{Axis, Goal, Grain, highest};
@@ -25,6 +25,7 @@ pub fn check(form: &Form, plan: &Plan) -> Result<(), Fault> {
             place: &component.place,
             amplitude: component.amplitude.range(&form.ranges),
             flickers: component.course.flicker.is_some(),
+            window: smallest_window(component, &form.ranges),
             luminance_scale: plan.design.luminance_scale,
         };
         check_windows(component, &limits)?;
@@ -35,6 +36,19 @@ pub fn check(form: &Form, plan: &Plan) -> Result<(), Fault> {
         check_scale(component, form, plan).map_err(|fault| fault.at(&component.place))?;
     }
     Ok(())
+}
+
+fn smallest_window(component: &Component, ranges: &[Interval]) -> f64 {
+    let hard = match component.aperture.map(|size| size.range(ranges).low) {
+        Aperture::Open => f64::INFINITY,
+        Aperture::Disc(outer) | Aperture::Ring { outer, .. } => outer,
+        Aperture::Rectangle { width, height } => width.max(height) / 2.0,
+    };
+    let sigma = component
+        .sigma
+        .as_ref()
+        .map(|sigma| sigma.range(ranges).low);
+    hard.min(FITTED_SIGMAS * sigma.unwrap_or(f64::INFINITY))
 }
 
 /// A bound on a quantity over the variables' ranges, which is tightened while it is over `enough`.
@@ -104,13 +118,41 @@ fn check_course(component: &Component, limits: &Limits) -> Result<(), Fault> {
     for hertz in course.flicker.iter().chain(component.pattern.drift()) {
         limits.temporal_frequency(hertz)?;
     }
+    if let Some(drift) = component.pattern.drift() {
+        check_direction(drift, limits)?;
+    }
     if let Some(fade) = &course.fade {
         limits.positive("fade", fade)?;
     }
     course
         .pulse
         .as_ref()
-        .map_or(Ok(()), |pulse| limits.positive("pulse", pulse))
+        .map_or(Ok(()), |pulse| check_pulse(pulse, limits))
+}
+
+fn check_direction(drift: &Expr, limits: &Limits) -> Result<(), Fault> {
+    if limits.range(drift).abs().high < 0.495 * limits.display.refresh_hz {
+        return Ok(());
+    }
+    let fault = drift.place.fault(
+        "a drift at half the refresh rate has no direction",
+        "lower it, use a faster display, or write it as `flicker`",
+    );
+    Err(fault.about(Topic::RefreshRate))
+}
+
+/// From half a frame up, the frames of a Gaussian add up to its area within 1.5%.
+fn check_pulse(pulse: &Expr, limits: &Limits) -> Result<(), Fault> {
+    limits.positive("pulse", pulse)?;
+    if limits.range(pulse).low >= 0.49 {
+        return Ok(());
+    }
+    let shortest = rounded(limits.display.milliseconds(0.5));
+    let fault = pulse.place.fault(
+        "this pulse would fall between the frames",
+        format!("make it {shortest} ms or longer"),
+    );
+    Err(fault.about(Topic::RefreshRate))
 }
 
 fn check_fit(component: &Component, form: &Form, plan: &Plan) -> Result<(), Fault> {

@@ -1,13 +1,14 @@
 //! Whether trials that are recorded as different present different things.
 
-use super::looks::{before_feedback, everything, is_about_text, twins};
 use super::procedures;
 use crate::base::diagnostic::{Fault, Faults, Topic, likeness};
-use crate::base::units::{Unit, tidied};
+use crate::base::units::{Quantity, Unit, tidied};
 use crate::protocol::block::{Block, Case};
+use crate::protocol::looks::{before_feedback, everything, is_about_text, twins};
 use crate::protocol::plan::Plan;
 use crate::record::value::Value;
 use itertools::Itertools;
+use std::collections::HashMap;
 
 /// The likeness of two names that differ in one letter of four.
 const LIKELY_SLIP: f64 = 0.74;
@@ -42,7 +43,7 @@ pub fn check(plan: &Plan, faults: &mut Faults) {
         .flat_map(|condition| condition.factors.keys())
         .unique()
     {
-        faults.keep(check_condition(factor, plan));
+        faults.keep(check_spelling(factor, plan).and_then(|()| check_condition(factor, plan)));
     }
 }
 
@@ -81,6 +82,35 @@ fn check_constant_levels(cases: &[Case], plan: &Plan) -> Result<(), Fault> {
     }
 }
 
+fn in_one_unit(amount: Quantity, plan: &Plan) -> u64 {
+    let converted = [Unit::Pixels, Unit::Frames]
+        .into_iter()
+        .find_map(|unit| plan.display.convert(amount, unit));
+    tidied(converted.unwrap_or(amount.value)).to_bits()
+}
+
+/// One amount in two units would be analysed as two conditions. Levels are converted instead.
+fn check_spelling(factor: &str, plan: &Plan) -> Result<(), Fault> {
+    let mut firsts = HashMap::new();
+    for case in plan.cases().filter(|case| case.axis() != Some(factor)) {
+        let Some(amount) = case.condition.label.get(factor).and_then(Value::quantity) else {
+            continue;
+        };
+        let first = *firsts.entry(in_one_unit(amount, plan)).or_insert(amount);
+        if first.unit != amount.unit && plan.display.convert(amount, first.unit).is_some() {
+            let cause = format!(
+                "`{factor}` at {first} and at {amount} is one condition, written in two ways"
+            );
+            return Err(case
+                .block
+                .place
+                .at("conditions")
+                .fault(cause, "write it in one of them"));
+        }
+    }
+    Ok(())
+}
+
 /// A factor that only labels trials is fine. One that is used, or that is a measurement, must change something.
 fn check_condition(factor: &str, plan: &Plan) -> Result<(), Fault> {
     let own = plan
@@ -103,14 +133,7 @@ fn check_condition(factor: &str, plan: &Plan) -> Result<(), Fault> {
     };
     let amounts = own.filter(counts).filter_map(|case| {
         let amount = case.variant.factors.get(factor)?.quantity()?;
-        let in_one_unit = [Unit::Pixels, Unit::Frames]
-            .into_iter()
-            .find_map(|unit| plan.display.convert(amount, unit));
-        Some((
-            tidied(in_one_unit.unwrap_or(amount.value)).to_bits(),
-            amount,
-            case,
-        ))
+        Some((in_one_unit(amount, plan), amount, case))
     });
 
     let Some((one, other)) = twins(

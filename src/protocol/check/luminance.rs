@@ -34,12 +34,13 @@ pub fn check_all(plan: &Plan, faults: &mut Faults) {
             let on_screen = phase.shown.iter().map(|shown| OnScreen {
                 stimulus: &shown.stimulus,
                 clock: clock(script, shown),
+                has_slipped: has_slipped(script, shown),
             });
             let stimuli = on_screen.collect_vec();
 
             let looks = stimuli
                 .iter()
-                .map(|each| (each.stimulus.fingerprint, each.clock))
+                .map(|each| (each.stimulus.fingerprint, each.clock, each.has_slipped))
                 .collect_vec();
             if seen.insert(fingerprint(&(looks, ranges_key(&ranges)))) && !refused.contains(&place)
             {
@@ -66,10 +67,19 @@ fn clock(script: &Script, own: &Shown) -> u64 {
     fingerprint(&presence.collect_vec())
 }
 
+fn has_slipped(script: &Script, own: &Shown) -> bool {
+    let all = script.phases.iter().flat_map(|phase| &phase.shown);
+    let rates = |shown: &Shown| fingerprint(&shown.stimulus.rates().collect_vec());
+    !all.filter(|other| other.sample == own.sample)
+        .map(rates)
+        .all_equal()
+}
+
 pub fn alone<'a>(form: &Form<'a>, plan: &'a Plan) -> Screen<'a> {
     let only = OnScreen {
         stimulus: form.stimulus,
         clock: 0,
+        has_slipped: false,
     };
     Screen::new(
         &[only],

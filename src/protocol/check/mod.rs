@@ -1,8 +1,8 @@
 //! Refuses a plan whose trials cannot be shown as they are asked for, or cannot measure what they claim to.
 
+mod fixation;
 pub mod layers;
 mod levels;
-mod looks;
 pub mod luminance;
 mod procedures;
 mod timing;

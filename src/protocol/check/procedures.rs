@@ -1,9 +1,9 @@
 //! Whether a procedure is told what it needs, and whether its level changes what is presented.
 
-use super::looks::{before_feedback, is_about_text, twins};
 use crate::base::diagnostic::{Fault, Topic};
 use crate::expr::wording::Wording;
 use crate::protocol::block::{Condition, Variant};
+use crate::protocol::looks::{before_feedback, is_about_text, twins};
 use crate::protocol::plan::Plan;
 use crate::protocol::procedure::{Needs, ProcedurePlan};
 use crate::protocol::script::{LEVEL, Phase, Script};
@@ -17,7 +17,13 @@ pub fn check(procedure: &ProcedurePlan, condition: &Condition, plan: &Plan) -> R
             "give the trial a phase with `ramp` or `adjust`",
         ));
     }
-    if !scripts().any(|script| script.scored_slot().is_some() || script.moves_level()) {
+    if !scripts().any(|script| {
+        script.moves_level()
+            || script
+                .slots
+                .iter()
+                .any(|slot| slot.answer.is_some() && !slot.is_catch())
+    }) {
         return Err(Fault::new(
             "this procedure needs right and wrong answers",
             "ask a question that has an `answer`; for yes/no, some trials must have the signal",

@@ -1,6 +1,6 @@
 //! Compiles a protocol for every group of observers, and runs each check.
 
-use super::{layers, levels, luminance, timing};
+use super::{fixation, layers, levels, luminance, timing};
 use crate::base::diagnostic::{Fault, Faults, Place, Result, Topic};
 use crate::base::display::Display;
 use crate::base::geometry::Area;
@@ -105,6 +105,7 @@ fn check(plan: &Plan, faults: &mut Faults) {
         luminance::check_all(plan, faults);
     }
 
+    fixation::check(plan, faults);
     timing::check(plan, faults);
     check_pages(plan, faults);
     if is_whole {

@@ -9,6 +9,7 @@ use crate::expr::scope::{Reads, Scope};
 use crate::expr::written::reference;
 use crate::protocol::block::{Block, Condition, Draw, Variant};
 use crate::protocol::procedure::ProcedurePlan;
+use crate::protocol::script::LEVEL;
 use crate::protocol::spec::block::BlockSpec;
 use crate::record::value::Factors;
 use itertools::{Itertools, iproduct};
@@ -93,6 +94,14 @@ fn check_length(written: &BlockSpec, place: &Place) -> Result<(), Fault> {
     Ok(())
 }
 
+/// One trial's factors, with their references followed.
+struct Resolved {
+    recorded: Factors,
+    /// One that stands for another stays a reference here, so that what uses it is known to use that other.
+    compiled: Factors,
+    aliases: Vec<(String, usize)>,
+}
+
 struct Builder<'c, 'a> {
     compiler: &'c mut Compiler<'a>,
     written: &'c BlockSpec,
@@ -156,23 +165,19 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
-    /// Factors with their references followed. Those that lead to a drawn factor wait for it.
-    fn settled(&self, written: &Factors, key: &str, may_wait: bool) -> Result<Factors, Fault> {
-        let outer = self.compiler.scope;
-        if !outer.ground.conventions.values_as_used {
-            return Ok(written.clone());
+    /// A condition's factors with their references followed. Those that lead to a drawn factor or to a
+    /// variable wait for it.
+    fn settled(&self, written: &Factors) -> Factors {
+        let scope = self.compiler.scope.varying(written, &[]);
+        let mut settled = written.clone();
+        if scope.ground.conventions.values_as_used {
+            for (name, value) in &mut settled {
+                if let Ok(known) = scope.settled(name, &self.block.place) {
+                    *value = known;
+                }
+            }
         }
-
-        let scope = outer.varying(written, &[]);
-        let mut settled = Factors::new();
-        for (name, value) in written {
-            let value = match scope.settled(name, &self.block.place.at(key)) {
-                Err(_) if may_wait => value.clone(),
-                other => other?,
-            };
-            settled.insert(name.clone(), value);
-        }
-        Ok(settled)
+        settled
     }
 
     fn condition(&mut self, row: &Factors) -> Result<Condition, Fault> {
@@ -187,7 +192,7 @@ impl Builder<'_, '_> {
             return Err(place.at("random").fault(cause, "keep it in one of them"));
         }
 
-        let factors = self.settled(row, "conditions", true)?;
+        let factors = self.settled(row);
         let scope = self.compiler.scope.varying(&factors, &[]);
         let template = self.template(&scope)?;
         let procedure = self.procedure(&scope, row)?;
@@ -334,11 +339,11 @@ impl Builder<'_, '_> {
         {
             std::mem::swap(left, right);
         }
-        let waits = condition
-            .factors
-            .values()
-            .any(|value| value.text().contains('$'));
-        let factors = self.settled(&factors, if waits { "conditions" } else { "random" }, false)?;
+        let Resolved {
+            recorded,
+            compiled,
+            aliases,
+        } = self.resolve(&factors, condition)?;
 
         let mut named_level = Factors::new();
         if let (Some(procedure), Some(value)) = (&condition.procedure, draw.named_level) {
@@ -348,7 +353,7 @@ impl Builder<'_, '_> {
             );
         }
         let outer = *self.compiler.scope;
-        let trial = outer.varying(&factors, &condition.variables);
+        let trial = outer.varying(&compiled, &condition.variables);
         let template = Template {
             phases: &self.compiler.protocol.spec.trials[&condition.template],
             place: &Place::top("trials").at(&condition.template),
@@ -356,12 +361,63 @@ impl Builder<'_, '_> {
             variables: &condition.variables,
             procedure: condition.procedure.as_deref(),
         };
-        let script = script::compile(self.compiler, template, &mut self.block.answers)?.into();
+        let script = script::compile(self.compiler, template, &mut self.block.answers)?;
+
+        if script.moves_level()
+            && let Some((alias, _)) = aliases.iter().find(|&&(_, index)| index == LEVEL)
+        {
+            let level = &condition.variables[LEVEL].name;
+            let cause = format!("`{alias}` stands for a level that changes within the trial");
+            return Err(self
+                .block
+                .place
+                .fault(cause, format!("use \"${level}\" itself"))
+                .into());
+        }
         Ok(Variant {
             draw,
-            factors,
-            script,
+            factors: recorded,
+            aliases,
+            script: script.into(),
         })
+    }
+
+    fn resolve(&self, written: &Factors, condition: &Condition) -> Result<Resolved, Fault> {
+        let scope = self.compiler.scope.varying(written, &condition.variables);
+        let mut resolved = Resolved {
+            recorded: written.clone(),
+            compiled: written.clone(),
+            aliases: Vec::new(),
+        };
+        if !scope.ground.conventions.values_as_used {
+            return Ok(resolved);
+        }
+
+        for (name, _) in written
+            .iter()
+            .filter(|(_, value)| value.text().contains('$'))
+        {
+            let aliased = scope.aliased(name);
+            if let Some(index) = condition
+                .variables
+                .iter()
+                .position(|variable| aliased == Some(&variable.name))
+            {
+                resolved.aliases.push((name.clone(), index));
+                continue;
+            }
+
+            let key = if condition.factors.contains_key(name) {
+                "conditions"
+            } else {
+                "random"
+            };
+            resolved.recorded[name] = scope.settled(name, &self.block.place.at(key))?;
+            if aliased.is_none() {
+                resolved.compiled[name] = resolved.recorded[name].clone();
+            }
+        }
+        Ok(resolved)
     }
 
     fn label(&mut self, rows: &[Factors]) {

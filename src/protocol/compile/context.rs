@@ -106,6 +106,7 @@ impl<'a> Compiler<'a> {
             stimulus.fingerprint,
             contrast,
             weights,
+            &stimulus.factors,
             variables.len(),
         ));
         if !self.shared.contains_key(&key) {

@@ -8,6 +8,7 @@ mod context;
 mod derived;
 mod design;
 mod rows;
+mod samples;
 mod script;
 mod setting;
 mod whole;

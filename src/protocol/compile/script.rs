@@ -1,11 +1,12 @@
 //! One kind of trial, for one combination of its factors.
 
 use super::context::{Compiler, named};
+use super::samples;
 use crate::base::diagnostic::{Fault, Faults, Place};
 use crate::expr::number::{Expr, Variable};
 use crate::expr::scope::Scope;
 use crate::protocol::procedure::{Needs, ProcedurePlan};
-use crate::protocol::script::{Motion, Phase, Script, Shown, Slot};
+use crate::protocol::script::{LEVEL, Motion, Phase, Script, Slot};
 use crate::protocol::spec::phase::{PhaseSpec, Show, When};
 use crate::record::value::{Factors, Value};
 use crate::stimulus::compile::Placement;
@@ -14,6 +15,7 @@ use crate::task::given::Given;
 use crate::task::question::Question;
 use itertools::Itertools;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 /// One kind of trial, and what it is compiled with.
 #[derive(Clone, Copy)]
@@ -95,11 +97,13 @@ impl Builder<'_, '_> {
             .as_ref()
             .map(|name| self.sound(name, &place.at("play")));
 
-        let mut shown = Vec::new();
+        let mut stimuli = Vec::new();
         for (entry, show) in written.show.iter().enumerate() {
-            let compiled = self.shown(show, &shown, frames.as_ref(), &place.at("show").at(entry));
-            shown.extend(self.faults.keep(compiled));
+            let compiled = self.shown(show, frames.as_ref(), &place.at("show").at(entry));
+            stimuli.extend(self.faults.keep(compiled));
         }
+        let reach = if self.is_feedback(index) { index } else { 1 };
+        let shown = samples::assign(stimuli, &self.script.phases, reach, scope.ground);
 
         let stage = self.script.slots.last().map_or(1, |slot| slot.stage + 1);
         for (entry, name) in written.ask.iter().enumerate() {
@@ -108,6 +112,11 @@ impl Builder<'_, '_> {
         }
 
         let motion = self.motion(index, &place);
+        if matches!(motion, Ok(Some(_)))
+            && shown.iter().any(|shown| shown.stimulus.has_rate_of(LEVEL))
+        {
+            scope.ground.note_unlike_format_1("rates that change");
+        }
         self.faults.keep(self.check_order(index, &place));
         self.script.phases.push(Phase {
             frames,
@@ -129,21 +138,16 @@ impl Builder<'_, '_> {
     fn shown(
         &mut self,
         show: &Show,
-        beside: &[Shown],
         frames: Option<&Expr>,
         place: &Place,
-    ) -> Result<Shown, Fault> {
-        let (stimulus, reads) = self
-            .own
-            .scope
-            .ground
-            .watch(|| self.stimulus(show, frames, place));
-        let stimulus = self.compiler.share(stimulus?, self.own.variables);
-        Ok(Shown {
-            sample: self.sample(&stimulus, beside),
-            uses_a_factor: !reads.numbers.is_empty() || !reads.names.is_empty(),
-            stimulus,
-        })
+    ) -> Result<Arc<Stimulus>, Fault> {
+        let ground = self.own.scope.ground;
+        let (stimulus, reads) = ground.watch(|| self.stimulus(show, frames, place));
+        let stimulus = Stimulus {
+            factors: &reads.numbers | &reads.names,
+            ..stimulus?
+        };
+        Ok(self.compiler.share(stimulus, self.own.variables))
     }
 
     fn stimulus(
@@ -185,48 +189,6 @@ impl Builder<'_, '_> {
             self.compiler.examples.insert(name, example);
         }
         Ok(stimulus)
-    }
-
-    /// A stimulus keeps its noise while it stays up, and when it returns as feedback.
-    fn sample(&self, stimulus: &Stimulus, beside: &[Shown]) -> u64 {
-        let ground = self.own.scope.ground;
-        let (index, entry) = (self.script.phases.len(), beside.len());
-        let reach = if self.is_feedback(index) { index } else { 1 };
-        let is_it = |shown: &&Shown| shown.stimulus.name == stimulus.name;
-        let fresh = (index << 10 | entry) as u64;
-
-        let earlier = self.script.phases.iter().rev();
-        if !ground.conventions.unbroken_time {
-            let kept = earlier
-                .take(reach)
-                .find_map(|phase| phase.shown.get(entry).filter(is_it));
-            return kept.map_or(fresh, |shown| shown.sample);
-        }
-
-        // Of several with one name, each goes on from the one that looks like it, or else from the next in order.
-        for (distance, phase) in earlier
-            .filter(|phase| !phase.is_empty())
-            .take(reach)
-            .enumerate()
-        {
-            let is_free = |shown: &&Shown| beside.iter().all(|other| other.sample != shown.sample);
-            let free = phase.shown.iter().filter(is_it).filter(is_free);
-            let Some(kept) =
-                free.min_by_key(|shown| shown.stimulus.fingerprint != stimulus.fingerprint)
-            else {
-                continue;
-            };
-            let has_moved = phase
-                .shown
-                .get(entry)
-                .is_none_or(|same_entry| same_entry.sample != kept.sample);
-            if distance == 0 && (stimulus.changes_in_time() || (has_moved && stimulus.has_noise()))
-            {
-                ground.note_unlike_format_1("stimuli that stay up over several phases");
-            }
-            return kept.sample;
-        }
-        fresh
     }
 
     fn slot(

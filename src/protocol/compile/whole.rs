@@ -131,6 +131,9 @@ fn compile_once(
         conventions: stated.conventions,
         luminance_scale: spec.luminance_scale.unwrap_or(1.0),
         factors: factor_names(spec),
+        derived: derived::written(spec)
+            .map(|(name, _)| name.clone())
+            .collect(),
         reads: Default::default(),
         unlike_format_1: Default::default(),
     };

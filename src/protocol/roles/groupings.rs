@@ -3,104 +3,53 @@
 //! A factor is no condition if it is drawn, if the right answer decides it, as it decides which
 //! interval is blank, or if it occurs at only one level, as each file of a morph does.
 
+use super::row::Row;
+use super::sides::Sides;
 use crate::base::relations::decides;
+use crate::base::relations::follows;
 use crate::expr::number::fingerprint;
 use crate::protocol::block::Case;
+use crate::protocol::looks::before_feedback;
 use crate::protocol::plan::Plan;
-use crate::protocol::script::Slot;
+use crate::protocol::script::LEVEL;
 use crate::record::design::{BLANK, kinds};
-use crate::record::roles::{Grouping, Roles};
+use crate::record::roles::Grouping;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-/// One question on one trial that can occur.
-struct Row<'a> {
-    case: Case<'a>,
-    slot: &'a Slot,
-    stimuli: Vec<&'a str>,
-    level: Option<u64>,
-    level_is_contrast: bool,
-    /// The factors of its block that are drawn.
-    drawn: &'a [String],
-}
+fn rows<'a>(case: Case<'a>, plan: &'a Plan) -> impl Iterator<Item = Row<'a>> {
+    let script = case.script();
+    let judged = &plan.roles_of(&case).judged;
+    let lead = script.lead(judged, case.axis());
+    let contrast_factor = lead.and_then(|lead| lead.contrast.factor.as_deref());
+    let followed = plan.told_slot(&case).map(|told| script.slots[told].index);
 
-impl<'a> Row<'a> {
-    fn kind(&self) -> &str {
-        self.slot.question.kind
-    }
-
-    fn lone_stimulus(&self) -> Option<&'a str> {
-        self.stimuli.iter().copied().exactly_one().ok()
-    }
-
-    fn factor(&self, name: &str) -> Option<&'a str> {
-        Some(self.case.variant.factors.get(name)?.text())
-    }
-
-    /// A factor's value, unless it is drawn here.
-    fn set_factor(&self, name: &str) -> Option<&'a str> {
-        if self.drawn.iter().any(|drawn| drawn == name) {
-            None
-        } else {
-            self.factor(name)
-        }
-    }
-
-    /// Whether its answer can be a point of a psychometric function.
-    fn is_graded(&self) -> bool {
-        let has_two_choices = self.slot.question.task.menu().choices.len() == 2;
-        [kinds::CHOICE, kinds::DETECTION].contains(&self.kind())
-            && (self.slot.answer.is_some() || has_two_choices)
-    }
-
-    /// What its analysis tells apart by itself: the row of a confusion matrix, or signal from noise.
-    fn category(&self) -> &'a str {
-        let stimulus = self.stimuli.first().copied().unwrap_or(BLANK);
-        let slots = &self.case.script().slots;
-        let is_identified = slots
+    let last_stages = script.slots.iter().rev().unique_by(|slot| slot.index);
+    last_stages.map(move |slot| Row {
+        case,
+        slot,
+        stimuli: script
+            .judged(judged)
             .iter()
-            .any(|other| other.stage >= self.slot.stage && other.question.kind == kinds::CHOICE);
-        match self.kind() {
-            kinds::DETECTION if is_identified => stimulus,
-            kinds::CHOICE if self.case.axis().is_none() || !self.is_graded() => {
-                self.slot.answer_name().unwrap_or(stimulus)
-            }
-            _ => self.slot.answer_name().unwrap_or(""),
-        }
-    }
+            .map(|(_, stimulus)| stimulus.name.as_str())
+            .collect(),
+        level: case.level(&plan.display).map(|level| level.value.to_bits()),
+        level_is_contrast: contrast_factor.is_some() && contrast_factor == case.axis(),
+        is_followed: followed == Some(slot.index),
+        drawn: &plan.design.roles.blocks[&case.block.name].drawn,
+    })
 }
 
-pub fn all(plan: &Plan, roles: &Roles) -> Vec<Grouping> {
+pub fn all(plan: &Plan) -> Vec<Grouping> {
     let mut questions: IndexMap<(&str, Option<&str>), Vec<Row>> = IndexMap::new();
-    for case in plan.cases().filter(|case| !case.block.is_practice) {
-        let script = case.script();
-        let judged = &roles.trials[&case.condition.template].judged;
-        let contrast = script.lead(judged, case.axis()).map(|lead| &lead.contrast);
-
-        for slot in script.slots.iter().rev().unique_by(|slot| slot.index) {
-            questions
-                .entry((&slot.question.name, case.axis()))
-                .or_default()
-                .push(Row {
-                    case,
-                    slot,
-                    stimuli: script
-                        .judged(judged)
-                        .iter()
-                        .map(|(_, stimulus)| stimulus.name.as_str())
-                        .collect(),
-                    level: case.level(&plan.display).map(|level| level.value.to_bits()),
-                    level_is_contrast: contrast.is_some_and(|contrast| {
-                        contrast.factor.is_some() && contrast.factor.as_deref() == case.axis()
-                    }),
-                    drawn: &roles.blocks[&case.block.name].drawn,
-                });
-        }
+    let counting = plan.cases().filter(|case| !case.block.is_practice);
+    for row in counting.flat_map(|case| rows(case, plan)) {
+        let key = (row.slot.question.name.as_str(), row.case.axis());
+        questions.entry(key).or_default().push(row);
     }
-    questions
-        .iter()
-        .map(|(&(question, level), rows)| grouping(question, level, rows))
-        .collect()
+
+    let grouping = |(&(question, level), rows): (_, &Vec<Row>)| grouping(question, level, rows);
+    questions.iter().map(grouping).collect()
 }
 
 /// Whether something tells conditions apart, given its value on each row.
@@ -142,30 +91,45 @@ fn grouping(question: &str, level: Option<&str>, rows: &[Row]) -> Grouping {
         let is_axis = is_graded && level == Some(name.as_str());
         !is_axis && !names_a_stimulus(name) && splits(rows, |row| row.set_factor(name))
     };
+    let sides = Sides::of(rows, is_adaptive);
+    let mut pooled = pooled(rows, level);
+    pooled.retain(|name| sides.iter().all(|sides| !sides.orders.contains(name)));
+
     let mut grouping = Grouping {
         question: question.into(),
         level: level.map(Into::into),
         level_is_contrast: rows.iter().any(|row| row.level_is_contrast),
-        two_sided: is_two_sided(rows, is_adaptive),
+        two_sided: sides.is_some(),
+        boundary: sides.as_ref().and_then(|sides| sides.boundary),
+        orders: sides.map(|sides| sides.orders).unwrap_or_default(),
+        catches_have_levels: catches_have_levels(rows),
+        is_followed: rows.iter().any(|row| row.is_followed),
         by_stimulus,
         by_trial: splits(rows, |row| Some(&row.case.condition.template)),
         conditions: names.filter(is_condition).cloned().collect(),
-        pooled: pooled(rows, level),
+        pooled,
         joins_blocks: false,
     };
     grouping.joins_blocks = !is_adaptive && blocks_are_parts(rows, &grouping);
     grouping
 }
 
-fn is_two_sided(rows: &[Row], is_adaptive: bool) -> bool {
-    let answers = rows.iter().map(|row| (row.level, row.slot.answer));
-    let is_unscored = answers.clone().all(|(_, answer)| answer.is_none());
-    let level_decides =
-        !is_adaptive && decides(answers.clone()) && !answers.map(|(_, answer)| answer).all_equal();
-
-    let has_two_choices =
-        rows[0].kind() == kinds::CHOICE && rows[0].slot.question.task.menu().choices.len() == 2;
-    has_two_choices && rows[0].case.axis().is_some() && (is_unscored || level_decides)
+fn catches_have_levels(rows: &[Row]) -> bool {
+    let catches = rows.iter().filter(|row| row.slot.is_catch());
+    let shows_level = |row: &Row| {
+        let mut shown = row
+            .case
+            .script()
+            .before_feedback()
+            .iter()
+            .flat_map(|phase| &phase.shown);
+        row.case.condition.procedure.is_some()
+            && shown.any(|shown| shown.stimulus.variables.contains(&LEVEL))
+    };
+    let looks = catches
+        .clone()
+        .filter_map(|row| Some((row.level?, before_feedback(row.case.script(), false))));
+    catches.clone().any(shows_level) || follows(looks)
 }
 
 /// The drawn factors that neither the right answers nor the category decide.

@@ -131,6 +131,13 @@ fn shown_at<'a>(case: &Case<'a>, at: Showing) -> Option<&'a Shown> {
     case.script().shown(at).filter(|shown| !shown.is_blank())
 }
 
+/// Whether a trial shows something here that it did not show just so in the phase before.
+fn appears(case: &Case, at: Showing) -> bool {
+    let phases = &case.script().phases[..at.phase];
+    let before = phases.last().map_or(&[][..], |phase| &phase.shown);
+    shown_at(case, at).is_some_and(|own| !before.iter().any(|other| other.is_unchanged(own)))
+}
+
 fn places<'c>(candidates: impl IntoIterator<Item = &'c Candidate<'c>>) -> Vec<Showing> {
     candidates
         .into_iter()
@@ -200,7 +207,7 @@ impl<'a> Family<'a> {
             Evidence::Level
         } else if names > 1 || any(&|_, shown| !shown.stimulus.variables.is_empty()) {
             Evidence::Condition
-        } else if any(&|_, shown| shown.uses_a_factor) {
+        } else if any(&|_, shown| !shown.stimulus.factors.is_empty()) {
             Evidence::Weak
         } else {
             Evidence::None
@@ -344,7 +351,14 @@ impl<'a> Family<'a> {
             return Ok((0, Vec::new()));
         };
 
+        if evidence == Evidence::Level
+            && let Some(verdict) = self.reaction_after(first, place)
+        {
+            return verdict;
+        }
+
         let (kin, mut strangers) = self.kin(&best);
+        strangers.extend(self.rivals(first, &kin));
         let is_new = |other: &&Candidate| {
             let is_known = |known: &&Candidate| !known.names.is_disjoint(&other.names);
             other.at.phase > first.at.phase
@@ -377,6 +391,48 @@ impl<'a> Family<'a> {
         }
     }
 
+    /// Where something new is reacted to after the level has come up. A stimulus that is still there
+    /// is a background; one that has gone could be a cue or the target.
+    fn reaction_after(
+        &self,
+        leveled: &Candidate,
+        place: &Place,
+    ) -> Option<Result<(usize, Vec<Showing>), Fault>> {
+        let (phase, new) = self
+            .reacted_to()
+            .filter(|&(phase, _)| phase > leveled.at.phase && !self.script.moves_level())?;
+        let stays_up = |other: &Candidate| other.at.phase == phase && other.names == leveled.names;
+        if self.candidates.iter().any(stays_up) {
+            return Some(Ok((phase, new)));
+        }
+        let later = format!("what comes in phase {}", phase + 1);
+        Some(Err(unclear(
+            &in_words(leveled),
+            &later,
+            &place.at(leveled.at.phase),
+        )))
+    }
+
+    /// With no right answer to go by, an adaptor that has the level and a test that has the
+    /// conditions look just like the reverse.
+    fn rivals(&self, first: &Candidate, kin: &[&Candidate]) -> Vec<&Candidate<'a>> {
+        let has_better_sign =
+            self.script.moves_level() || self.script.slots.iter().any(|slot| slot.is_scored);
+        if has_better_sign || first.evidence != Evidence::Level {
+            return Vec::new();
+        }
+
+        let is_rival = |other: &&Candidate| {
+            let is_kin = |known: &&Candidate| {
+                known.at.phase == other.at.phase || !known.names.is_disjoint(&other.names)
+            };
+            other.evidence == Evidence::Condition
+                && other.at.phase > first.at.phase
+                && !kin.iter().any(is_kin)
+        };
+        self.candidates.iter().filter(is_rival).collect()
+    }
+
     /// A press is a reaction to what appears as it begins to be listened for.
     fn reacted_to(&self) -> Option<(usize, Vec<Showing>)> {
         let slot = self
@@ -385,10 +441,8 @@ impl<'a> Family<'a> {
             .first()
             .filter(|slot| slot.question.task.marks_a_moment())?;
         let is_new = |candidate: &&Candidate| {
-            let was_up = |other: &Candidate| {
-                other.at.phase + 1 == slot.opens && other.names == candidate.names
-            };
-            candidate.at.phase == slot.opens && !self.candidates.iter().any(was_up)
+            candidate.at.phase == slot.opens
+                && self.cases.iter().any(|case| appears(case, candidate.at))
         };
         let new = self
             .candidates

@@ -9,9 +9,12 @@ use crate::protocol::plan::Plan;
 use crate::record::conventions::Conventions;
 use crate::record::value::Value;
 use itertools::Itertools;
+use std::cmp::Reverse;
 
 /// As a block's `level`, it says that there is none.
 const NONE: &str = "none";
+/// A second factor with so many values could as well be the level.
+const ENOUGH_FOR_A_FUNCTION: usize = 4;
 
 /// The variants of the conditions without a procedure.
 fn constant_variants(block: &Block) -> impl Iterator<Item = &Variant> + Clone {
@@ -137,29 +140,32 @@ fn likeliest_factor(
         let may_be_level = is_set(block, name) || !conventions.stated_levels;
         may_be_level && amounts(block, name) > 2 && !is_a_name(block, name)
     };
-    let rank = |name: &&str| {
-        (
-            is_set(block, name),
-            !settles_answer(block, name),
-            amounts(block, name),
-            is_a_contrast(block, name),
-        )
-    };
-    let best = numeric
+    let standing = |name: &&str| (is_set(block, name), !settles_answer(block, name));
+    let claim = |name: &&str| (amounts(block, name), is_a_contrast(block, name));
+    let mut peers = numeric
         .into_iter()
         .filter(is_candidate)
-        .max_set_by_key(rank);
+        .max_set_by_key(standing);
+    peers.sort_by_key(|name| Reverse(claim(name)));
 
-    match best[..] {
-        [first, second, ..] if conventions.stated_levels && can_be_graded(block) => {
-            Err(block.place.at("conditions").fault(
-                format!("either `{first}` or `{second}` could be this block's level"),
-                format!("say which, as in \"level\": \"{first}\", or add \"level\": \"{NONE}\""),
-            ))
-        }
-        [_, _, ..] if conventions.stated_levels => Ok(None),
-        _ => Ok(best.first().map(|&name| name.into())),
+    let ([first, second, ..], true) = (&peers[..], conventions.stated_levels) else {
+        return Ok(peers.first().map(|&name| name.into()));
+    };
+    let is_only_contrast =
+        is_a_contrast(block, first) && !peers[1..].iter().any(|name| is_a_contrast(block, name));
+    let is_clear = is_only_contrast
+        || (claim(first) > claim(second) && amounts(block, second) < ENOUGH_FOR_A_FUNCTION);
+    if is_clear {
+        return Ok(Some((*first).into()));
     }
+    if !can_be_graded(block) {
+        return Ok(None);
+    }
+
+    Err(block.place.at("conditions").fault(
+        format!("either `{first}` or `{second}` could be this block's level"),
+        format!("say which, as in \"level\": \"{first}\", or add \"level\": \"{NONE}\""),
+    ))
 }
 
 /// A factor's levels in one block. All blocks give them in the unit that is written first.

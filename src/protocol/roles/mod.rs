@@ -3,9 +3,12 @@
 //! Only compiled trials are compared, never the words that gave them. So naming a constant, changing a
 //! unit or moving layers behind `like` cannot change a role.
 
+mod followed;
 mod groupings;
 mod judged;
 mod level;
+mod row;
+mod sides;
 
 use super::plan::Plan;
 use super::spec::top::Spec;
@@ -22,6 +25,14 @@ pub fn settle(plan: &mut Plan, spec: &Spec, stated: &Roles, faults: &mut Faults)
             None => level::factor(block, written.level.as_deref(), &plan.conventions, faults),
         };
 
+        let followed = match stated.blocks.get(&block.name) {
+            Some(stated) => stated.followed.clone(),
+            None if plan.conventions.level_has_a_question => {
+                followed::questions(block, spec, faults)
+            }
+            None => Default::default(),
+        };
+
         let drawn = level::drawn(block);
         plan.blocks[index].level = factor
             .as_ref()
@@ -31,6 +42,7 @@ pub fn settle(plan: &mut Plan, spec: &Spec, stated: &Roles, faults: &mut Faults)
             BlockRoles {
                 level: factor,
                 drawn,
+                followed,
             },
         );
     }
@@ -45,6 +57,6 @@ pub fn settle(plan: &mut Plan, spec: &Spec, stated: &Roles, faults: &mut Faults)
         roles.trials.extend(own.map(|own| (name.clone(), own)));
     }
 
-    roles.groupings = groupings::all(plan, &roles);
     plan.design.roles = roles;
+    plan.design.roles.groupings = groupings::all(plan);
 }

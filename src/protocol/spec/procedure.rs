@@ -12,6 +12,9 @@ pub struct ProcedureSpec {
     pub method: Method,
     /// The factor that it sets, which stimuli or phases use as a $reference.
     pub vary: String,
+    /// The question whose answers it follows. By default it is the first whose right answer goes with
+    /// the stimulus that has the level.
+    pub question: Option<String>,
     /// The lowest level, with the factor's unit.
     pub min: Value,
     /// The highest level.

@@ -2,6 +2,7 @@
 
 use super::planted::Planted;
 use super::senses::{Distances, Senses, between_pictures, on_rating_scale};
+use crate::base::interval::Interval;
 use crate::base::random::{Generator, Purpose, generator};
 use crate::base::units::Quantity;
 use crate::protocol::plan::Plan;
@@ -127,6 +128,14 @@ impl Attention<'_> {
         self.trial.level.map(|level| level.start).or_else(constant)
     }
 
+    /// The level at which the right answer changes, if it does.
+    fn boundary(&self) -> Option<f64> {
+        let roles = &self.observer.plan.design.roles;
+        roles
+            .grouping(&self.slot.question.name, self.trial.axis.as_deref())?
+            .boundary
+    }
+
     fn threshold_of_study(&self) -> Option<f64> {
         let ModelObserver {
             plan,
@@ -180,7 +189,14 @@ impl Mind for Attention<'_> {
                 .level
                 .map(|level| level.bounds)
                 .or_else(|| Some(self.constant_level()?.span));
-            self.parameter("threshold", levels.map_or(1.0, middle))
+            let usual = |levels: Interval| {
+                if self.boundary().is_some() {
+                    levels.width() / 6.0
+                } else {
+                    middle(levels)
+                }
+            };
+            self.parameter("threshold", levels.map_or(1.0, usual))
                 * self.rise_from_peak().unwrap_or(1.0)
         });
         self.observer
@@ -190,7 +206,8 @@ impl Mind for Attention<'_> {
     }
 
     fn strength(&self) -> Option<f64> {
-        Some((self.level()? / self.threshold()).abs().min(1e6))
+        let distance = self.level()? - self.boundary().unwrap_or(0.0);
+        Some((distance / self.threshold()).abs().min(1e6))
     }
 
     /// A block without levels of its own, such as practice, is placed among another's.

@@ -120,6 +120,10 @@ impl Noise {
         count.is_none_or(|count| (count.round() - count).abs() > 0.02 * count)
     }
 
+    fn filter_has_no_room(&self, longer_side: f64, limits: &Limits) -> bool {
+        matches!(self.filter, Filter::Pink) && limits.range(&self.element).high >= longer_side
+    }
+
     fn check_element(&self, limits: &Limits) -> Result<(), Fault> {
         let element = limits.range(&self.element);
         if element.low >= 2.0 - 1e-6 || Interval::ONE.widened(1e-6).covers(element) {
@@ -129,6 +133,8 @@ impl Noise {
         let pixels = rounded(element.low);
         let cause = if element.low < 1.0 - 1e-6 {
             format!("an element would be {pixels} px, and less than one cannot be drawn")
+        } else if element.width() > 0.0 {
+            "elements between 1 and 2 px would be an uneven mix of the two".into()
         } else {
             format!("elements of {pixels} px would be an uneven mix of 1 and 2 px")
         };
@@ -235,6 +241,14 @@ impl Pattern for Noise {
         limits.positive("size", &self.size.x)?;
         limits.positive("size", &self.size.y)?;
         self.check_element(limits)?;
+
+        let size = self.size.range(limits.variables);
+        if self.filter_has_no_room(size.x.low.max(size.y.low), limits) {
+            return Err(self.element.place.fault(
+                "pink noise of one element is blank",
+                "make the elements smaller than `size`",
+            ));
+        }
         if let Filter::Band { low, high } = &self.filter {
             self.check_band(low, high, limits)?;
         }

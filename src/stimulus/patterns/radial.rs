@@ -5,7 +5,7 @@ use crate::base::geometry::Area;
 use crate::base::interval::Interval;
 use crate::expr::number::Expr;
 use crate::expr::written::{Angle, Number, TemporalFrequency};
-use crate::stimulus::pattern::{Bench, Frame, Grammar, Pattern, Spot};
+use crate::stimulus::pattern::{Bench, Frame, Grammar, Limits, Pattern, Spot};
 use crate::stimulus::scene::{Carrier, Formula, Layer};
 use glam::DVec2;
 use itertools::iproduct;
@@ -26,7 +26,7 @@ static RADIAL: Formula = Formula {
 pub struct RadialSpec {
     /// Whole cycles in one turn.
     cycles: Number,
-    /// Its phase straight above the centre. At 0 that spoke is bright.
+    /// Its phase straight above the centre. At 0 that spoke is bright; a positive phase turns it anticlockwise.
     phase: Option<Angle>,
     /// Cycles that pass a point each second; clockwise if positive.
     drift: Option<TemporalFrequency>,
@@ -39,11 +39,15 @@ impl Grammar for RadialSpec {
 
     fn compile(&self, bench: &Bench) -> Result<Radial, Fault> {
         let written = bench.number("cycles", &self.cycles)?;
+        if written.fixed().is_none() {
+            // As a name, each of a linear staircase's levels is compiled by itself.
+            bench.scope.name(&self.cycles.0, &written.place)?;
+        }
         let Some(cycles) = (1..=MOST_CYCLES).find(|&whole| written.fixed() == Some(whole.into()))
         else {
             return Err(written.place.fault(
                 "only whole cycles meet themselves after one turn",
-                format!("give a whole number from 1 to {MOST_CYCLES}; `conditions` can list several, but no procedure can vary it"),
+                format!("give a whole number from 1 to {MOST_CYCLES}"),
             ));
         };
         Ok(Radial {
@@ -108,6 +112,16 @@ impl Pattern for Radial {
         } else {
             wave
         }
+    }
+
+    fn check(&self, limits: &Limits) -> Result<(), Fault> {
+        if 2.0 * self.hub() <= limits.window {
+            return Ok(());
+        }
+        Err(limits.place.at("cycles").fault(
+            format!("within {:.0} px of the centre, over half its radius, these spokes are too fine to draw", self.hub()),
+            "use fewer cycles, or a larger window",
+        ))
     }
 
     fn drift(&self) -> Option<&Expr> {

@@ -88,7 +88,7 @@ struct Workings {
 pub struct Typesetter {
     /// In order of preference. The last is the built-in one.
     fonts: Vec<(fontdb::FaceInfo, FontArc)>,
-    /// The first font's em.
+    /// That of the first font with capitals.
     em: f64,
     shapes: bool,
     workings: Mutex<Workings>,
@@ -137,7 +137,10 @@ impl Typesetter {
             settings: HashMap::new(),
         };
         Ok(Self {
-            em: em(&fonts[0].1),
+            em: fonts
+                .iter()
+                .find_map(|(_, font)| em(font))
+                .expect("the built-in font has an H"),
             fonts,
             shapes,
             workings: workings.into(),
@@ -306,15 +309,11 @@ fn units_per_em(font: &FontArc) -> f64 {
     font.units_per_em().unwrap_or(1000.0).into()
 }
 
-/// A capital is as high as the font's H or, if it has none, 0.7 of its em.
-fn em(font: &FontArc) -> f64 {
-    let capital = Some(font.glyph_id('H'))
-        .filter(|id| id.0 != 0)
-        .and_then(|id| font.outline(id));
-    match capital.map(|outline| outline.bounds.height().abs()) {
-        Some(height) if height > 0.0 => units_per_em(font) / f64::from(height),
-        _ => 1.0 / 0.7,
-    }
+/// A font's em, in heights of its H.
+fn em(font: &FontArc) -> Option<f64> {
+    let id = font.glyph_id('H');
+    let height = font.outline(id)?.bounds.height().abs();
+    (id.0 != 0 && height > 0.0).then(|| units_per_em(font) / f64::from(height))
 }
 
 /// Falls back on the fonts as they were given, with none of a system's own preferences.

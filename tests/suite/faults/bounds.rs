@@ -172,3 +172,39 @@ fn every_bounded_value_is_checked() {
     protocol["values"]["v11"]["within"][1] = json!("1 deg");
     simulated(&protocol);
 }
+
+#[test]
+fn a_stimulus_that_could_not_be_seen_is_refused() {
+    let with_layer = |layer: Value| {
+        let mut protocol = example("named-constant");
+        protocol["stimuli"]["g"]["layers"][0] = layer;
+        protocol
+    };
+    let unseen = [
+        (
+            json!({"type": "blob", "sigma": "1 deg", "pulse": "2 ms"}),
+            "between the frames",
+        ),
+        (
+            json!({"type": "radial", "cycles": 100, "radius": "30 px"}),
+            "too fine",
+        ),
+        (
+            json!({"type": "noise", "spectrum": "pink", "size": ["8 px", "8 px"], "element": "9 px"}),
+            "is blank",
+        ),
+        (
+            json!({"type": "grating", "frequency": "1 c/deg", "drift": "30 Hz"}),
+            "no direction",
+        ),
+    ];
+    for (layer, cause) in unseen {
+        assert_says(&refusal(&with_layer(layer)), &[cause]);
+    }
+
+    let mut dotted = with_layer(json!({"type": "disc", "radius": "0.2 deg"}));
+    dotted["fixation"] = json!({"radius": "0.18 deg", "luminance": "10 cd/m2"});
+    assert_says(&refusal(&dotted), &["fixation dot would cover"]);
+    dotted["fixation"]["radius"] = json!("0.05 deg");
+    simulated(&dotted);
+}

@@ -1,9 +1,11 @@
 //! Protocols that once gave a wrong result in silence, each with its right one, and others of their kind.
 
 mod bounds;
+mod paradigms;
 mod roles;
 mod shown;
 mod text;
+mod time;
 
 use crate::lab::{Lab, gamma, light, project};
 use itertools::Itertools;
@@ -114,4 +116,10 @@ impl Picture {
             .copied()
             .collect()
     }
+}
+
+fn of_model(lab: &Lab, model: &str) -> Vec<Value> {
+    let mut fits = lab.fits("data --samples 20");
+    fits.retain(|fit| fit["model"] == model);
+    fits
 }

@@ -1,16 +1,10 @@
 //! Roles are derived or stated, and never guessed.
 
-use super::{SESSION, example, lab_with, refusal, simulated};
+use super::{SESSION, example, lab_with, of_model, refusal, simulated};
 use crate::lab::{Lab, number};
 use crate::{assert_near, assert_says};
 use itertools::Itertools;
 use serde_json::{Value, json};
-
-fn of_model(lab: &Lab, model: &str) -> Vec<Value> {
-    let mut fits = lab.fits("data --samples 20");
-    fits.retain(|fit| fit["model"] == model);
-    fits
-}
 
 fn header(lab: &Lab) -> Value {
     let journal = lab.read(&format!("{SESSION}/session.jsonl"));

@@ -64,6 +64,22 @@ fn a_sheet_shows_all_of_its_stimuli() {
 }
 
 #[test]
+fn a_sheet_does_not_shrink_fine_stripes_into_coarse_ones() {
+    let grating = |frequency| json!({"contrast": 0.8, "layers": [{"type": "grating", "frequency": frequency, "radius": "4.5 deg"}]});
+    let bright_pixels = |frequency| {
+        let stimuli = json!({"a": grating(frequency), "b": {"like": "a"}, "c": {"like": "a"}});
+        let lab = lab_with(&json!({"format": 1, "background": "50 cd/m2", "stimuli": stimuli}));
+        lab.run("preview p.json --out sheet.png");
+        lab.picture("sheet.png")
+            .iter()
+            .filter(|[_, green, _]| *green > 160)
+            .count()
+    };
+    assert!(bright_pixels("2 c/deg") > 100_000);
+    assert_eq!(bright_pixels("50 c/deg"), 0);
+}
+
+#[test]
 fn a_duration_is_recorded_and_estimated_as_it_was_shown() {
     let lab = lab_with(&example("duration-staircase"));
     lab.run("simulate p.json --seed 1 --set threshold=5");
@@ -226,6 +242,10 @@ fn sounds_of_any_sampling_rate_share_one_frequency_axis() {
             .unwrap();
         assert_near(darkest as f64 + 0.5, 256.0 * 3.0 / 8.0, 1.0);
     }
+
+    let mut narrow = spectrogram("tone-48k.wav")["layers"][0].take();
+    narrow["highest"] = json!("2700 Hz");
+    assert_says(&refusal(&only(narrow)), &["lies above 2700 Hz"]);
 }
 
 #[test]
