@@ -7,6 +7,7 @@ use super::wording::{percent, short};
 use crate::base::statistics::extremes;
 use crate::base::units::{counted, rounded};
 use crate::record::calibration::Source;
+use crate::record::header::Header;
 use crate::record::session::Session;
 use crate::record::trial::{Status, TrialRecord};
 use itertools::Itertools;
@@ -51,8 +52,18 @@ fn clock_meanings(sessions: &[&Session]) -> String {
         .join("; or ")
 }
 
-fn duration_error_ms(trial: &TrialRecord, refresh_hz: f64) -> Option<f64> {
-    let asked_ms = 1e3 * f64::from(trial.asked_frames?) / refresh_hz;
+/// None where the stimulus stayed until it was answered.
+fn planned_frames(trial: &TrialRecord, header: &Header) -> Option<u32> {
+    let roles = header.design.roles.trials.get(&trial.setup.template)?;
+    if roles.ends_at_answer {
+        None
+    } else {
+        trial.asked_frames
+    }
+}
+
+fn duration_error_ms(trial: &TrialRecord, header: &Header) -> Option<f64> {
+    let asked_ms = 1e3 * f64::from(planned_frames(trial, header)?) / header.sitting.refresh_hz;
     Some((trial.duration_ms? - asked_ms).abs())
 }
 
@@ -60,7 +71,8 @@ fn timing_by_session(sessions: &[&Session]) -> Listing {
     let rows = sessions.iter().map(|&session| {
         let own = &[session];
         let refresh_hz = session.header.sitting.refresh_hz;
-        let errors = valid_trials(own).filter_map(|trial| duration_error_ms(trial, refresh_hz));
+        let errors =
+            valid_trials(own).filter_map(|trial| duration_error_ms(trial, &session.header));
         let [_, worst_error] = extremes(errors);
         let clipped: f64 = trials(own)
             .filter_map(|trial| trial.clipped)
@@ -196,9 +208,9 @@ fn display(session: &Session) -> String {
 fn common_frames(sessions: &[&Session]) -> Option<u32> {
     valid_trials(sessions)
         .filter(|trial| !trial.practice)
-        .filter_map(|trial| trial.asked_frames)
+        .map(|trial| planned_frames(trial, &sessions[0].header))
         .all_equal_value()
-        .ok()
+        .ok()?
 }
 
 pub fn paragraph(pool: &Pool) -> String {

@@ -27,6 +27,16 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// Whether the whole interval lies above a value. One of no width, as single measurements give, shows nothing.
+    pub fn is_above(&self, value: f64) -> bool {
+        value < self.low && self.low < self.high
+    }
+
+    /// Whether the whole interval, if it has a width, lies below a value.
+    pub fn is_below(&self, value: f64) -> bool {
+        self.low < self.high && self.high < value
+    }
+
     /// Whether the interval holds a value. It may be open on one side.
     pub fn covers(&self, value: f64) -> bool {
         // An open end is NaN, and fails every comparison.

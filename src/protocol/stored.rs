@@ -239,6 +239,7 @@ fn format_1_trial(phases: &[PhaseSpec], stimuli: &Value) -> TrialRoles {
     let last_watched = phases.iter().rposition(shows).unwrap_or(0).max(onset);
     TrialRoles {
         onset,
+        ends_at_answer: phases.get(onset).is_some_and(|phase| !phase.ask.is_empty()),
         first_watched: onset,
         last_watched,
         judged,

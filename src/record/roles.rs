@@ -17,6 +17,8 @@ pub struct Roles {
 pub struct TrialRoles {
     /// The phase that reaction times count from.
     pub onset: usize,
+    /// Whether an answer ends that phase, so that its frames are only a limit.
+    pub ends_at_answer: bool,
     /// The first and the last phase in which a dropped frame disturbs the trial.
     pub first_watched: usize,
     pub last_watched: usize,

@@ -184,9 +184,9 @@ fn by_session(sessions: &[(&str, Confusion)], pooled: &Confusion) -> Listing {
 }
 
 fn sentence(sessions: usize, slope: &Estimate) -> String {
-    let course = if slope.low > 0.0 {
+    let course = if slope.is_above(0.0) {
         "rose"
-    } else if slope.high < 0.0 {
+    } else if slope.is_below(0.0) {
         "fell"
     } else {
         "showed no reliable trend"

@@ -253,9 +253,9 @@ fn change(before: &Part, after: &Part, options: &Options) -> Option<Finding> {
         vec![mean_ratio(&pairs, resampled_mean)]
     })[0];
 
-    let verdict = if ratio.high < 1.0 {
+    let verdict = if ratio.is_below(1.0) {
         "fell"
-    } else if ratio.low > 1.0 {
+    } else if ratio.is_above(1.0) {
         "rose"
     } else {
         "did not change reliably"

@@ -77,6 +77,7 @@ pub fn roles(
     let last_shown = phases.iter().rposition(|phase| !phase.shown.is_empty());
     Some(TrialRoles {
         onset,
+        ends_at_answer: phases[onset].asks,
         first_watched: first_varying.unwrap_or(onset).min(onset),
         last_watched: last_shown.unwrap_or(0).max(onset),
         judged,

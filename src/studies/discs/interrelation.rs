@@ -199,7 +199,7 @@ fn matched_filter(part: &Part, options: &Options) -> Finding {
     let (scale, slopes) = estimates.split_last().expect("the scale comes last");
 
     let mut finding = Finding::headlined("matched-filter", part.scope, "Matched filter");
-    let verdict = if scale.low > 0.0 {
+    let verdict = if scale.is_above(0.0) {
         "follow"
     } else {
         "are too uncertain, or too small, to show"
@@ -255,7 +255,7 @@ fn change(before: &Part, after: &Part, options: &Options) -> Finding {
 
     let scope = after.scope.against(before.scope);
     let mut finding = Finding::headlined("slope-change", &scope, "Change in the slopes");
-    let verdict = if scale.low > 0.0 || scale.high < 0.0 {
+    let verdict = if scale.is_above(0.0) || scale.is_below(0.0) {
         "changed"
     } else {
         "did not change reliably"

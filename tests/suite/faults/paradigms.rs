@@ -160,6 +160,10 @@ fn presses_on_blank_trials_are_false_alarms() {
         times["presses"] == json!([5]) && times["false_alarms"] == 5,
         "{times}"
     );
+
+    // Its second is a limit, and not how long it was up.
+    lab.run("fit data");
+    assert!(!lab.read("report/report.html").contains("Stimuli lasted"));
 }
 
 #[test]
