@@ -2,9 +2,10 @@
 
 use super::source::Source;
 use super::spec::top::Spec;
-use crate::base::diagnostic::{Faults, Result};
+use crate::base::diagnostic::{Faults, Place, Result};
 use crate::procedure::Registry;
 use crate::stimulus::assets::{Assets, Files};
+use serde_json::Value;
 
 pub struct Protocol {
     /// The file's name without its folder or ending.
@@ -19,7 +20,8 @@ pub struct Protocol {
 
 impl Protocol {
     pub fn read(source: Source, files: Files, registry: Registry) -> Result<Self> {
-        let (spec, faults) = source.read()?;
+        let (spec, mut faults) = source.read()?;
+        refuse_null_strengths(&source.json["stimuli"], &Place::top("stimuli"), &mut faults);
         Ok(Self {
             name: source.stem(),
             source,
@@ -33,5 +35,29 @@ impl Protocol {
     /// How many groups observers are dealt into.
     pub fn groups(&self) -> usize {
         self.spec.groups.len().max(1)
+    }
+}
+
+/// Elsewhere null means the default. Here it is more likely a number that a script lost, and would mean 1.
+fn refuse_null_strengths(stimuli: &Value, place: &Place, faults: &mut Faults) {
+    let mut refuse = |owner: &Value, key: &str, place: &Place| {
+        if owner.get(key).is_some_and(Value::is_null) {
+            faults.push(place.at(key).fault(
+                format!("`{key}` has no value"),
+                "give it a number, or leave it out to mean 1",
+            ));
+        }
+    };
+
+    for (name, stimulus) in stimuli.as_object().into_iter().flatten() {
+        refuse(stimulus, "contrast", &place.at(name));
+        for (index, layer) in stimulus["layers"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+        {
+            refuse(layer, "weight", &place.at(name).at("layers").at(index));
+        }
     }
 }

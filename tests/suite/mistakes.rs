@@ -31,6 +31,7 @@ const MISTAKES: &[[&str; 5]] = &[
     ["gabor-staircase", "\"reversals\": 15", "\"reversals\": 3", "reversals", "ask for at least 5"],
     ["gabor-staircase", "\"$contrast\"", "\"$contrats\"", "contrats", "did you mean `$contrast`"],
     ["gabor-staircase", "\"$contrast\"", "0.1", "\"procedure\"", "write \"$contrast\""],
+    ["gabor-staircase", "\"$contrast\"", "null", "null", "`contrast` has no value"],
     ["gabor-staircase", "\"first\": \"gabor\"", "\"first\": \"gabr\"", "$first", "did you mean `gabor`"],
     ["gabor-staircase", "\"play\": \"wrong\"", "\"play\": \"wrnog\"", "wrnog", "did you mean `wrong`"],
     ["gabor-staircase", "{\"ask\": \"interval\"}", "{\"ask\": \"intervals\"}", "intervals\"}", "did you mean `interval`"],
